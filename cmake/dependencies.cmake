@@ -1,0 +1,17 @@
+include(${CMAKE_CURRENT_LIST_DIR}/linked_libraries.cmake)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Spectra REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(nanoflann REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+
+set(PARCELLA_HEADER_LIBRARIES
+    Eigen3::Eigen
+    Spectra::Spectra
+    Boost::headers
+    nanoflann::nanoflann
+    FastFloat::fast_float
+    nlohmann_json::nlohmann_json)

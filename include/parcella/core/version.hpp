@@ -1,0 +1,7 @@
+#pragma once
+
+namespace parcella {
+
+const char* version();
+
+}  // namespace parcella

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parcella/core/dataset.hpp"
+#include "parcella/core/graph.hpp"
+#include "parcella/core/journal.hpp"
+#include "parcella/core/random.hpp"
+
+namespace parcella {
+
+enum class BatchCorrection { automatic, on, off };
+inline std::vector<std::string> choices(BatchCorrection /*tag*/) {
+  return {"auto", "on", "off"};
+}
+
+struct FeatureOptions {
+  ValueKind normalize = ValueKind::automatic;
+  std::vector<std::string> exclude;  ///< Feature names; `*` and `?` are wildcards.
+  double min_counts = 1;             ///< For counts: cells with fewer are left unassigned.
+  int variable_genes = 2000;
+  int components = 50;    ///< Wider features are reduced to this many principal components.
+  std::string batch_key;  ///< An annotation. By default each sample is a batch.
+  BatchCorrection batch_correction = BatchCorrection::automatic;
+};
+
+/// Cells × features, ready for Euclidean distances. `cells` lists the dataset's rows to use, in the
+/// order of the result and of `spatial`'s nodes. `kind` is not automatic.
+Matrix<float> make_features(const Dataset& dataset, std::span<const Index> cells,
+                            const Graph& spatial, ValueKind kind, const FeatureOptions& options,
+                            Seed seed, Journal& journal);
+
+}  // namespace parcella

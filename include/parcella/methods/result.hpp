@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "parcella/core/table.hpp"
+
+namespace parcella {
+
+struct Encoder;
+struct Tissue;
+
+/// What every method returns. All that is per cell is in input order.
+struct DomainResult {
+  std::string method;
+  Categorical domains;
+  std::vector<float> confidence;  ///< From 0 to 1; 0 for an unassigned cell.
+  /// Further columns per cell. A name starts with "domain_", such as "domain_k5".
+  Table columns;
+  std::map<std::string, Matrix<float>> embeddings;  ///< For `obsm`, such as "X_sgae".
+  /// Tidy tables, such as "k_evidence" or "novel_domains". Each becomes a CSV file of its name.
+  std::map<std::string, Table> tables;
+  std::shared_ptr<const Encoder> encoder;  ///< SGAE's, for the reference.
+};
+
+/// Labels per node as domains per input cell, named "1", "2", ... by falling size.
+Categorical numbered_domains(const Tissue& tissue, std::vector<Index> labels);
+
+/// Throws InputError unless each count lies between 1 and the tissue's cells.
+void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue);
+
+/// Sets `domains` from the first labelling. Several also become the columns "domain_k5", ...
+void set_domains(DomainResult& result, const Tissue& tissue,
+                 const std::vector<std::vector<Index>>& labellings);
+
+}  // namespace parcella

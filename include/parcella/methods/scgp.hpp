@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "parcella/graph/neighbors.hpp"
+#include "parcella/methods/result.hpp"
+#include "parcella/methods/tissue.hpp"
+
+namespace parcella {
+
+/// Spatial cellular graph partitioning (Wu et al., Cell Reports Methods 2024).
+struct ScgpOptions {
+  std::vector<int> n_domains;        ///< Exact counts, all from one graph.
+  std::optional<double> resolution;  ///< γ. With neither, the number of domains is chosen.
+  int neighbors = 2;                 ///< Feature edges per cell, the cell itself not counted.
+  bool spatial_edges = true;
+  double min_share = 0.002;  ///< With γ given, smaller partitions go to their neighbours.
+  bool smooth = true;        ///< Whether a cell follows the majority of its spatial neighbours.
+};
+
+/// The union of the spatial edges and each cell's first `neighbors` feature edges, weighted by
+/// inverse feature distance.
+Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neighbors& similar,
+                 std::size_t neighbors);
+
+DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal);
+
+}  // namespace parcella

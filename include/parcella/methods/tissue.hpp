@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "parcella/features/features.hpp"
+#include "parcella/graph/spatial.hpp"
+
+namespace parcella {
+
+/// The settings that every method shares.
+struct TissueOptions {
+  FeatureOptions features;
+  SpatialOptions spatial;
+  Seed seed = kDefaultSeed;
+};
+
+/// What a method works on. Its nodes are the cells with a measurement, sample by sample along a
+/// space-filling curve: neighbours are close in memory, and the input's row order does not matter.
+struct Tissue {
+  std::size_t input_size = 0;  ///< The dataset's cells, including those left out.
+  std::vector<Index> cells;    ///< The dataset's row of each node.
+  Categorical samples;
+  Matrix<double> coordinates;
+  SpatialGraph spatial;
+  ValueKind kind = ValueKind::automatic;
+  Matrix<float> features;
+
+  std::size_t size() const { return cells.size(); }
+};
+
+/// Everything but the features. Throws InputError for samples that lie on top of each other under
+/// one name, and for a tissue without a single spatial edge.
+Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal);
+
+Tissue prepare_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal);
+
+/// Values per node as values per input cell, with `missing` for the cells left out.
+template <class T>
+std::vector<T> to_input_order(const Tissue& tissue, const std::vector<T>& values, T missing) {
+  std::vector<T> result(tissue.input_size, missing);
+  for (std::size_t node = 0; node < tissue.size(); ++node) {
+    result[tissue.cells[node]] = values[node];
+  }
+  return result;
+}
+
+/// Rows of zeros for the cells left out.
+Matrix<float> to_input_order(const Tissue& tissue, const Matrix<float>& values);
+
+}  // namespace parcella

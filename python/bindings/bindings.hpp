@@ -1,0 +1,93 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <functional>
+
+#include "parcella/core/choice.hpp"
+#include "parcella/core/journal.hpp"
+#include "parcella/core/table.hpp"
+
+namespace parcella::python {
+
+namespace nb = nanobind;
+using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls)
+
+// One file each.
+
+void bind_dataset(nb::module_& module);
+
+void bind_tissue(nb::module_& module);
+
+void bind_command_line(nb::module_& module);
+
+template <class T>
+using InputVector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using InputMatrix = nb::ndarray<const T, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using Array = nb::ndarray<nb::numpy, T>;
+
+template <class T>
+std::vector<T> to_vector(const InputVector<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+template <class T>
+Matrix<T> to_matrix(const InputMatrix<T>& array) {
+  return {array.shape(0), array.shape(1),
+          std::vector<T>(array.data(), array.data() + array.size())};
+}
+
+/// Moves `container` to the heap, where it lives as long as the array that shows it.
+template <class T, class Container>
+Array<T> own_as_array(Container container, std::initializer_list<std::size_t> shape) {
+  auto* owned = new Container(std::move(container));
+  const nb::capsule owner(owned, [](void* held) noexcept { delete static_cast<Container*>(held); });
+  return {owned->data(), shape, owner};
+}
+
+template <class T>
+Array<T> to_array(std::vector<T> values) {
+  const std::size_t size = values.size();
+  return own_as_array<T>(std::move(values), {size});
+}
+
+template <class T>
+Array<T> to_array(Matrix<T> matrix) {
+  const std::size_t rows = matrix.rows();
+  const std::size_t cols = matrix.cols();
+  return own_as_array<T>(std::move(matrix), {rows, cols});
+}
+
+/// One call from Python: its thread count, and the journal that it fills.
+struct Job {
+  int threads = 0;
+  Journal journal;
+
+  /// Runs `work` without the interpreter's lock. Ctrl-C ends it with KeyboardInterrupt.
+  void run(const std::function<void()>& work) const;
+
+  template <class Work>
+  auto compute(Work&& work) const {
+    decltype(work()) result;
+    run([&] { result = work(); });
+    return result;
+  }
+};
+
+/// Shows an enum member to Python as a text.
+template <class Options, class Enum>
+void def_choice(nb::class_<Options>& options, const char* name, Enum Options::*member) {
+  options.def_prop_rw(
+      name, [member](const Options& self) { return name_of(self.*member); },
+      [member, name](Options& self, const std::string& text) {
+        self.*member = parse_choice<Enum>(text, name);
+      });
+}
+
+}  // namespace parcella::python

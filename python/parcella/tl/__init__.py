@@ -1,0 +1,1 @@
+"""Tools: each takes an AnnData first and everything else by keyword."""

@@ -1,0 +1,120 @@
+"""What the functions that find domains share."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+import numpy as np
+from anndata import AnnData
+
+from parcella import _core, _keys
+from parcella._anndata import store_result, to_dataset
+from parcella._job import configure, running
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Method = Callable[[_core.Dataset, _core.TissueOptions, _core.Job], _core.DomainResult]
+
+
+class InputOptions(TypedDict, total=False):
+    spatial_key: str
+    library_key: str | None
+    use_rep: str | None
+    layer: str | None
+    um_per_unit: float | None
+    normalize: Literal["auto", "counts", "intensities", "none", "embedding", "cell-types"]
+    exclude: Sequence[str]
+    min_counts: float
+    n_top_genes: int
+    n_components: int
+    batch_key: str | None
+    batch_correction: Literal["auto", "on", "off"]
+    layout: Literal["auto", "cells", "hexagonal", "square", "volume"]
+    max_edge: float | None
+    seed: int
+    n_threads: int | None
+    verbose: bool
+
+
+_INPUT_OPTIONS_DOC = """
+    Other Parameters
+    ----------------
+    spatial_key
+        The coordinates in `obsm`; "spatial" by default.
+    library_key
+        The column of `obs` that tells samples apart; "sample" where there is one.
+    use_rep, layer
+        Use an embedding in `obsm`, a column of cell types in `obs`, or a layer, instead of `X`.
+    um_per_unit
+        Micrometres per coordinate unit.
+    normalize
+        What the values are; told from them by default. "none" means already normalised.
+    exclude
+        Features to leave out; `*` and `?` are wildcards.
+    min_counts
+        Cells with fewer counts stay unassigned.
+    n_top_genes, n_components
+        How many variable genes and principal components to use.
+    batch_key, batch_correction
+        The column of batches (by default the samples), and whether to correct for them.
+    layout, max_edge
+        How cells lie, and the longest spatial edge. Both come from the data by default.
+    seed, n_threads
+        One seed gives one result, whatever the number of threads.
+    verbose
+        Print each choice as it is made.
+"""
+
+
+def documents_input_options(function: Function) -> Function:
+    function.__doc__ = (function.__doc__ or "").rstrip(" ") + _INPUT_OPTIONS_DOC
+    return function
+
+
+def domain_counts(n_domains: int | Sequence[int] | None) -> list[int] | None:
+    if n_domains is None:
+        return None
+    return [operator.index(count) for count in np.atleast_1d(n_domains)]
+
+
+def prepare_input(
+    adata: AnnData,
+    job: _core.Job,
+    options: InputOptions,
+    obs_keys: Iterable[str | None] = (),
+    obsm_keys: Iterable[str] = (),
+) -> tuple[_core.Dataset, _core.TissueOptions]:
+    if unknown := sorted(options.keys() - InputOptions.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    dataset = to_dataset(
+        adata,
+        job,
+        spatial_key=options.get("spatial_key", _keys.SPATIAL),
+        library_key=options.get("library_key"),
+        use_rep=options.get("use_rep"),
+        layer=options.get("layer"),
+        um_per_unit=options.get("um_per_unit"),
+        obs_keys=[options.get("batch_key"), *obs_keys],
+        obsm_keys=obsm_keys,
+    )
+    tissue = configure(_core.TissueOptions(), seed=options.get("seed"))
+    for part in (tissue.features, tissue.spatial):
+        configure(part, **{name: value for name, value in options.items() if hasattr(part, name)})
+    return dataset, tissue
+
+
+def run_method(
+    adata: AnnData,
+    method: Method,
+    key_added: str,
+    copy: bool,
+    obs_keys: Iterable[str | None] = (),
+    obsm_keys: Iterable[str] = (),
+    **options: Unpack[InputOptions],
+) -> AnnData | None:
+    """Run `method` and store its result. `obs_keys` and `obsm_keys` name what else it reads."""
+    with running(options.get("n_threads"), options.get("verbose", False)) as job:
+        dataset, tissue = prepare_input(adata, job, options, obs_keys, obsm_keys)
+        result = method(dataset, tissue, job)
+    target = adata.copy() if copy else adata
+    store_result(target, result, job, key_added)
+    return target if copy else None

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing. With "test", also what the checks need.
+set -euo pipefail
+
+packages=(
+  cmake
+  g++
+  libboost-dev
+  libcli11-dev
+  libeigen3-dev
+  libfast-float-dev
+  libfmt-dev
+  libgtest-dev
+  libhdf5-dev
+  libhwy-dev
+  libnanoflann-dev
+  libspectra-dev
+  libtbb-dev
+  ninja-build
+  nlohmann-json3-dev
+  pkg-config
+  python3-dev
+  python3-venv
+  zlib1g-dev
+)
+if [[ ${1:-} == test ]]; then
+  packages+=(
+    clang-format
+    clang-tidy
+  )
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+    missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}"

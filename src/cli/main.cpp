@@ -1,0 +1,5 @@
+#include "cli/run.hpp"
+
+int main(int argc, char** argv) {
+  return parcella::cli::run({argv + 1, argv + argc}, {});
+}

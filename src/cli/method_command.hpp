@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "parcella/io/read.hpp"
+#include "parcella/methods/result.hpp"
+#include "parcella/methods/tissue.hpp"
+
+namespace parcella::cli {
+
+/// What the commands that write a result folder share.
+struct MethodSettings {
+  std::vector<std::string> inputs;
+  ReadOptions read;
+  TissueOptions tissue;
+  std::string output;
+  std::vector<std::string> outputs = {"cells", "h5ad", "reference", "report"};
+  bool force = false;
+};
+
+using Method = std::function<DomainResult(const Dataset&, Journal&)>;
+
+/// A command with the shared options that reads the inputs, runs `method` and writes the folder.
+/// The caller adds the method's own options. `before_reading` may check them, and name the
+/// annotations and embeddings that the method needs.
+Command method_command(std::string name, std::string summary,
+                       const std::shared_ptr<MethodSettings>& settings, Method method,
+                       std::function<void()> before_reading = {});
+
+}  // namespace parcella::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace parcella::cli {
+
+/// What the Python package lends to the commands. The plain program leaves it empty.
+struct Host {};
+
+/// Runs the command line, given without the program's name, and returns the exit status.
+int run(const std::vector<std::string>& arguments, const Host& host);
+
+}  // namespace parcella::cli

@@ -1,0 +1,13 @@
+#include "parcella/core/error.hpp"
+
+namespace parcella {
+
+std::string list_names(std::span<const std::string> names, std::size_t most) {
+  if (names.empty()) return "none";
+  std::string text = names[0];
+  for (std::size_t i = 1; i < std::min(names.size(), most); ++i) text += ", " + names[i];
+  if (names.size() > most) text += fmt::format(" and {} more", names.size() - most);
+  return text;
+}
+
+}  // namespace parcella

@@ -1,0 +1,50 @@
+#include "parcella/core/journal.hpp"
+
+#include <chrono>
+
+namespace parcella {
+namespace {
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+template <class T>
+T& entry(std::vector<std::pair<std::string, T>>& entries, std::string key) {
+  for (auto& [name, value] : entries) {
+    if (name == key) return value;
+  }
+  return entries.emplace_back(std::move(key), T{}).second;
+}
+
+}  // namespace
+
+Journal::Stage::Stage(Journal& journal, std::string name)
+    : journal_(journal), name_(std::move(name)), start_(now()) {
+  progress(0);
+}
+
+Journal::Stage::~Stage() {
+  entry(journal_.seconds_, name_) += now() - start_;
+  progress(1);
+}
+
+void Journal::Stage::progress(double done, const std::string& detail) const {
+  if (journal_.listener_.progress) journal_.listener_.progress(name_, done, detail);
+}
+
+void Journal::record(std::string key, Value value, const std::string& message) {
+  entry(choices_, std::move(key)) = std::move(value);
+  if (!message.empty()) note(message);
+}
+
+void Journal::note(const std::string& message) const {
+  if (listener_.note) listener_.note(message);
+}
+
+void Journal::warn(std::string message) {
+  if (listener_.warning) listener_.warning(message);
+  warnings_.push_back(std::move(message));
+}
+
+}  // namespace parcella

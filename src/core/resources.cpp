@@ -1,0 +1,65 @@
+#include "parcella/core/resources.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <string>
+#include <vector>
+
+namespace parcella {
+namespace {
+
+/// The folders of this process's control group and its ancestors, any of which may set a limit.
+/// Version 1 mounts each controller apart; version 2 lists none and mounts them together.
+std::vector<std::string> control_groups(const std::string& controller) {
+  std::vector<std::string> folders;
+  std::ifstream listing("/proc/self/cgroup");
+  for (std::string line; std::getline(listing, line);) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    const std::string controllers = line.substr(first + 1, second - first - 1);
+    const bool listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    if (!listed && !controllers.empty()) continue;
+    const std::string root = listed ? "/sys/fs/cgroup/" + controller : "/sys/fs/cgroup";
+    for (std::string path = line.substr(second + 1); !path.empty(); path.resize(path.rfind('/'))) {
+      folders.push_back(root + path + "/");
+    }
+    folders.push_back(root + "/");
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::optional<int> processor_quota() {
+  std::optional<int> least;
+  for (const std::string& folder : control_groups("cpu")) {
+    double quota = 0;
+    double period = 0;
+    std::ifstream(folder + "cpu.max") >> quota >> period;
+    std::ifstream(folder + "cpu.cfs_quota_us") >> quota;
+    std::ifstream(folder + "cpu.cfs_period_us") >> period;
+    if (quota <= 0 || period <= 0) continue;
+    const int processors = static_cast<int>(std::ceil(quota / period));
+    least = std::min(processors, least.value_or(processors));
+  }
+  return least;
+}
+
+std::size_t memory_limit() {
+  std::size_t least = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  for (const std::string& folder : control_groups("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      std::size_t limit = 0;
+      if (std::ifstream(folder + name) >> limit) least = std::min(least, limit);
+    }
+  }
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::min<std::size_t>(least, address_space.rlim_cur);
+}
+
+}  // namespace parcella
