@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,8 +11,23 @@
 
 namespace parcella {
 
+/// Readers for what has no C++ library. The Python package lends them; each is optional.
+struct ForeignReaders {
+  using Names = std::vector<std::string>;
+
+  std::function<Names(const std::filesystem::path& file)> parquet_columns;
+  /// Hands those columns of a Parquet file to `take`, some rows at a time.
+  std::function<void(const std::filesystem::path& file, const Names& columns,
+                     const std::function<void(const Table& rows)>& take)>
+      parquet_rows;
+  /// Copies the AnnData of a Zarr store, or a table of a SpatialData store, to an h5ad file.
+  std::function<void(const std::filesystem::path& store, const std::string& table,
+                     const std::filesystem::path& h5ad)>
+      zarr_to_h5ad;
+};
+
 struct ReadOptions {
-  /// "obsm/NAME", "layers/NAME" or "obs/COLUMN"; empty for the main matrix.
+  /// "obsm/NAME", "layers/NAME", "raw" or "obs/COLUMN"; empty for the main matrix.
   std::string features;
   std::string sample_key;  ///< By default a column named "sample", else one sample per input.
   std::optional<double> um_per_unit;
@@ -19,6 +35,27 @@ struct ReadOptions {
   bool everything = true;
   std::vector<std::string> annotations;
   std::vector<std::string> embeddings;
+
+  /// Two or three columns of a table or of `obs`, or one entry of `obsm`.
+  std::vector<std::string> coordinates;
+  std::string id_column;
+  /// A table's feature columns; `*` and `?` are wildcards.
+  std::vector<std::string> markers;
+  std::string compartment;  ///< Of imaging tables, such as "Nucleus". By default the whole cell.
+  std::string statistic;    ///< Of imaging tables, such as "Median". By default the mean.
+  std::vector<std::string> feature_types;  ///< Of 10x matrices. By default "Gene Expression".
+  std::string table;                       ///< Of a SpatialData store.
+
+  /// The side of a bin or patch: in the chip's spots for Stereo-seq, otherwise in µm.
+  std::optional<double> bin_size;
+  bool segmented = false;  ///< Visium HD's segmented cells, rather than its bins.
+  std::string mask;        ///< A label image for the image that is the input.
+  std::string channels;    ///< A file that names the image's channels.
+
+  bool split_cores = false;     ///< Whether each core of a tissue microarray becomes a sample.
+  std::string exclude_regions;  ///< A GeoJSON file. Cells inside its polygons are left out.
+
+  ForeignReaders foreign;
 };
 
 /// Detects each input's format, and joins the inputs into one valid dataset.
