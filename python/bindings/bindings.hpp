@@ -23,6 +23,8 @@ void bind_dataset(nb::module_& module);
 
 void bind_tissue(nb::module_& module);
 
+void bind_simulate(nb::module_& module);
+
 void bind_command_line(nb::module_& module);
 
 template <class T>

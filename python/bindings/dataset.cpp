@@ -1,5 +1,8 @@
 #include "parcella/core/dataset.hpp"
 
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
+
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
 
@@ -10,6 +13,11 @@ template <class Input>
 auto borrow(const Input& array) {
   using T = std::remove_const_t<typename Input::Scalar>;
   return SharedArray<T>({array.data(), array.size()}, std::make_shared<const Input>(array));
+}
+
+template <class T>
+Array<T> copy_to_array(const SharedArray<T>& values) {
+  return to_array(std::vector<T>(values.begin(), values.end()));
 }
 
 struct ColumnConverter {
@@ -62,6 +70,12 @@ void bind_table(nb::module_& module) {
 
 void bind_values(nb::module_& module) {
   nb::class_<Values>(module, "Values")
+      .def_prop_ro("shape", [](const Values& self) { return std::tuple(self.rows, self.cols); })
+      .def("arrays",
+           [](const Values& self) {
+             return std::tuple(copy_to_array(self.data), copy_to_array(self.columns),
+                               copy_to_array(self.offsets));
+           })
       .def_static("dense",
                   [](const InputMatrix<float>& matrix) {
                     return Values{matrix.shape(0), matrix.shape(1), borrow(matrix)};
@@ -102,6 +116,12 @@ void bind_dataset(nb::module_& module) {
       .def("set_embedding",
            [](Dataset& self, const std::string& name, const InputMatrix<float>& matrix) {
              self.embeddings[name] = to_matrix(matrix);
+           })
+      .def("embeddings",
+           [](const Dataset& self) {
+             std::map<std::string, Array<float>> arrays;
+             for (const auto& [name, matrix] : self.embeddings) arrays[name] = to_array(matrix);
+             return arrays;
            })
       .def("validate",
            [](const Dataset& self, const Job& job) { job.run([&] { validate(self); }); });

@@ -8,9 +8,11 @@ from parcella._core import version as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from parcella import tl as tl
+    from parcella._simulate import simulate as simulate
 
 # Each public name, and the module that defines it; None for a subpackage.
 _HOMES: dict[str, str | None] = {
+    "simulate": "_simulate",
     "tl": None,
 }
 __all__ = ["__version__", *_HOMES]
