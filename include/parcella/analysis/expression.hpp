@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "parcella/core/dataset.hpp"
+#include "parcella/core/graph.hpp"
+
+namespace parcella {
+
+/// How a difference of means becomes a fold change.
+enum class Scale {
+  linear,
+  logarithmic,  ///< log(1 + x).
+  centered,     ///< Scaled values and embeddings, which have no fold change.
+};
+
+/// The values that domains are described by. They are never centred or scaled per sample.
+struct Expression {
+  Values values;
+  std::vector<std::string> names;
+  Scale scale = Scale::linear;
+};
+
+/// Counts are scaled to the median total and logged. All else stays as it is.
+Expression make_expression(const Dataset& dataset, ValueKind kind = ValueKind::automatic);
+
+/// Row g sums the rows listed in groups[g].
+Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups);
+
+/// feature, morans_i: over all cells, with every spatial edge weighing 1.
+Table feature_autocorrelation(const Expression& expression, const Graph& spatial);
+
+}  // namespace parcella
