@@ -22,6 +22,8 @@ using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls)
 void bind_dataset(nb::module_& module);
 
 void bind_tissue(nb::module_& module);
+void bind_steps(nb::module_& module);
+void bind_scgp(nb::module_& module);
 
 void bind_simulate(nb::module_& module);
 

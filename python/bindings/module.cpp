@@ -49,6 +49,8 @@ NB_MODULE(_core, module) {
   bind_dataset(module);
   bind_simulate(module);
   bind_tissue(module);
+  bind_steps(module);
+  bind_scgp(module);
 
   bind_command_line(module);
 }

@@ -21,6 +21,11 @@ struct MethodSettings {
 
 using Method = std::function<DomainResult(const Dataset&, Journal&)>;
 
+std::vector<Option> tissue_options(TissueOptions& options);
+
+/// Reads the inputs, runs `method` and writes the result folder.
+void run_method(MethodSettings settings, const Method& method, const Invocation& invocation);
+
 /// A command with the shared options that reads the inputs, runs `method` and writes the folder.
 /// The caller adds the method's own options. `before_reading` may check them, and name the
 /// annotations and embeddings that the method needs.

@@ -77,7 +77,7 @@ EigenPairs largest_eigen(std::size_t size, std::size_t count,
   const auto basis = static_cast<Eigen::Index>(std::min(size, 2 * count + 20));
   Spectra::SymEigsSolver<Operator> solver(matrix, static_cast<Eigen::Index>(count), basis);
   solver.init();
-  solver.compute(Spectra::SortRule::LargestAlge, 2000, 1e-8);
+  solver.compute(Spectra::SortRule::LargestAlge, 2000, 1e-6);
   if (solver.info() != Spectra::CompInfo::Successful) {
     throw std::runtime_error("the eigenvalue iteration did not converge");
   }

@@ -7,15 +7,10 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 #include <hwy/highway.h>
 
+#include "core/tile-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace parcella::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::ScalableTag<float>;
-constexpr std::size_t kLanes = hn::MaxLanes(Floats());
-constexpr std::size_t kPanelWidth = 2 * kLanes;
-/// Two accumulators a row, two vectors of b and a broadcast must fit the 32 or 16 registers.
-constexpr std::size_t kTileRows = kLanes == 16 ? 8 : 6;
 
 std::size_t panel_width() {
   return kPanelWidth;
@@ -32,17 +27,9 @@ HWY_INLINE void multiply_tile(FloatView a, const float* panel, float* out, std::
           accumulate ? hn::LoadU(tag, out + row * out_stride + v * kLanes) : hn::Zero(tag);
     }
   }
-  const float* column = a.data;
-  for (std::size_t k = 0; k < a.cols; ++k, column += a.col_stride, panel += kPanelWidth) {
-    hn::Vec<Floats> b[Vectors];
-    for (std::size_t v = 0; v < Vectors; ++v) b[v] = hn::Load(tag, panel + v * kLanes);
-    for (std::size_t row = 0; row < Rows; ++row) {
-      const auto factor = hn::Set(tag, column[row * a.row_stride]);
-      for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[row][v] = hn::MulAdd(factor, b[v], sums[row][v]);
-      }
-    }
-  }
+  const float* rows[Rows];
+  for (std::size_t row = 0; row < Rows; ++row) rows[row] = a.data + row * a.row_stride;
+  add_tile_product(rows, a.col_stride, panel, a.cols, sums);
   for (std::size_t row = 0; row < Rows; ++row) {
     for (std::size_t v = 0; v < Vectors; ++v) {
       hn::StoreU(sums[row][v], tag, out + row * out_stride + v * kLanes);

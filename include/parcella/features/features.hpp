@@ -11,9 +11,12 @@
 
 namespace parcella {
 
-enum class BatchCorrection { automatic, on, off };
+/// `on` shifts each batch as far as the cell states that it shares with the others call for, and
+/// `automatic` does so unless the values are an embedding or cell types. `standardize` is the SCGP
+/// paper's: each batch is scaled alone, which makes a core of pure tumour look average.
+enum class BatchCorrection { automatic, on, off, standardize };
 inline std::vector<std::string> choices(BatchCorrection /*tag*/) {
-  return {"auto", "on", "off"};
+  return {"auto", "on", "off", "standardize"};
 }
 
 struct FeatureOptions {
@@ -25,6 +28,11 @@ struct FeatureOptions {
   std::string batch_key;  ///< An annotation. By default each sample is a batch.
   BatchCorrection batch_correction = BatchCorrection::automatic;
 };
+
+/// The dataset's features less the passive, excluded and technical ones, ascending. Throws
+/// InputError if none is left, or for an exclusion that matches nothing.
+std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
+                                   const FeatureOptions& options);
 
 /// Cells × features, ready for Euclidean distances. `cells` lists the dataset's rows to use, in the
 /// order of the result and of `spatial`'s nodes. `kind` is not automatic.

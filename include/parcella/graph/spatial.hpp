@@ -29,6 +29,9 @@ struct SpatialGraph {
   std::vector<Layout> layouts;  ///< Per sample.
 };
 
+/// The layout of distinct points in 2D or 3D, told from the distances to their nearest neighbours.
+Layout detect_layout(const Matrix<double>& points);
+
 /// Delaunay edges for cells, 6 neighbours on hexagonal spots, 4 on square grids, and the nearest
 /// neighbours in 3D. Cells at one position are joined to each other and share its neighbours.
 SpatialGraph spatial_graph(const Matrix<double>& coordinates, const Categorical& samples,

@@ -19,6 +19,9 @@ struct ScgpOptions {
   bool smooth = true;        ///< Whether a cell follows the majority of its spatial neighbours.
 };
 
+/// Weight = median feature distance / the edge's, capped at 3 so that equal cells do not dominate.
+void weigh_by_similarity(Graph& graph, const Matrix<float>& features);
+
 /// The union of the spatial edges and each cell's first `neighbors` feature edges, weighted by
 /// inverse feature distance.
 Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neighbors& similar,

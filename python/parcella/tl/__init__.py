@@ -1,1 +1,3 @@
 """Tools: each takes an AnnData first and everything else by keyword."""
+
+from parcella.tl._scgp import scgp as scgp

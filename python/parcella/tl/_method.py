@@ -27,7 +27,7 @@ class InputOptions(TypedDict, total=False):
     n_top_genes: int
     n_components: int
     batch_key: str | None
-    batch_correction: Literal["auto", "on", "off"]
+    batch_correction: Literal["auto", "on", "off", "standardize"]
     layout: Literal["auto", "cells", "hexagonal", "square", "volume"]
     max_edge: float | None
     seed: int

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <span>
+
+namespace parcella {
+
+void apply_asinh(std::span<float> values);
+
+}  // namespace parcella

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "parcella/core/values.hpp"
+
+namespace parcella {
+
+/// Mitochondrial genes and spike-ins, which reflect a cell's handling more than its place.
+bool is_technical_gene(std::string_view name);
+
+/// Each cell's sum over `features`.
+std::vector<float> cell_totals(const Values& values, std::span<const Index> cells,
+                               std::span<const Index> features);
+
+/// Per cell, the factor that brings its total to `target`; 0 for an empty cell.
+std::vector<float> size_scales(std::vector<float> totals, double target);
+
+/// Those of `features` that at least three cells have, or all that any has if that leaves none.
+std::vector<Index> detected_features(const Values& values, std::span<const Index> cells,
+                                     std::span<const Index> features);
+
+/// The `count` features whose dispersion stands out most among features of a like mean, ascending.
+/// Each cell's values are multiplied by its entry in `scales`, if there are any.
+std::vector<Index> variable_features(const Values& values, std::span<const Index> cells,
+                                     std::span<const Index> features, std::span<const float> scales,
+                                     std::size_t count);
+
+}  // namespace parcella

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "parcella/core/matrix.hpp"
+
+namespace parcella {
+
+/// Per marker, five times its 20th percentile, which stands for the background. That is often 0 in
+/// mass imaging, so it has a floor of a twentieth of the marker's mean.
+std::vector<float> intensity_cofactors(const Matrix<float>& intensities);
+
+/// x ← asinh(x / cofactor).
+void compress_intensities(Matrix<float>& intensities, std::span<const float> cofactors);
+
+/// Gives each column mean 0 and variance 1. A constant column becomes 0.
+void standardize(Matrix<float>& values);
+
+/// Divides each batch's markers by the gain that its cell states show against the other batches.
+void equalize_gains(Matrix<float>& intensities, std::span<const Index> batches, std::size_t count,
+                    std::uint64_t seed);
+
+}  // namespace parcella

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "parcella/core/values.hpp"
+
+namespace parcella {
+
+/// Chosen cells and features of a matrix, normalised as they are read, so that no second copy of a
+/// large sparse matrix is needed.
+class NormalizedRows {
+ public:
+  /// With `scales`, one per cell, a value v is read as log(1 + scale · v).
+  NormalizedRows(Values values, std::span<const Index> cells, std::span<const Index> features,
+                 std::vector<float> scales = {});
+
+  std::size_t rows() const { return cells_.size(); }
+  std::size_t cols() const { return cols_; }
+
+  /// Calls visit(column, value) for each value of the row that is not zero.
+  template <class Visit>
+  void for_each_nonzero(std::size_t row, Visit&& visit) const {
+    const bool is_logged = !scales_.empty();
+    const float scale = is_logged ? scales_[row] : 1;
+    const float single = std::log(1 + scale);  // Most counts are 1.
+    values_.for_each_nonzero(cells_[row], [&](Index feature, float value) {
+      const Index column = column_of_[feature];
+      if (column < 0) return;
+      visit(column, !is_logged ? value : value == 1 ? single : std::log(1 + scale * value));
+    });
+  }
+
+  /// A block of rows, made dense.
+  Matrix<float> dense(std::size_t begin, std::size_t end) const;
+  /// The share of values that are not zero, estimated from a few rows.
+  double density() const;
+
+ private:
+  Values values_;
+  std::vector<Index> cells_;
+  std::vector<Index> column_of_;
+  std::size_t cols_;
+  std::vector<float> scales_;
+};
+
+}  // namespace parcella

@@ -1,0 +1,80 @@
+#include "cluster/network.hpp"
+
+#include <numeric>
+
+#include "parcella/core/parallel.hpp"
+
+namespace parcella {
+
+std::vector<double> node_masses(const Graph& graph, Objective objective) {
+  std::vector<double> masses(graph.size(), objective == Objective::potts ? 1 : 0);
+  for (std::size_t node = 0; objective == Objective::modularity && node < graph.size(); ++node) {
+    graph.for_each_edge(node, [&](Index /*neighbor*/, float weight) { masses[node] += weight; });
+  }
+  return masses;
+}
+
+double pair_penalty(std::span<const double> masses, Objective objective, double resolution) {
+  if (objective == Objective::potts) return resolution;
+  const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
+  return total > 0 ? resolution / total : 0;
+}
+
+Members::Members(std::span<const Index> labels, std::size_t count, std::span<const Index> order)
+    : starts(count + 2, 0), nodes(labels.size()) {
+  for (const Index label : labels) ++starts[label + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    const Index node = order.empty() ? static_cast<Index>(i) : order[i];
+    nodes[starts[labels[node] + 1]++] = node;
+  }
+}
+
+Network contract(const Graph& graph, std::span<const double> masses, std::span<const Index> labels,
+                 std::size_t count) {
+  const Members members(labels, count);
+  Network coarse{.masses = std::vector<double>(count)};
+  coarse.graph.offsets.assign(count + 1, 0);
+  // Each block needs a tally as long as the labels, so there are few.
+  const std::size_t block = std::max<std::size_t>(count / 16 + 1, graph.size() < 4096 ? count : 1);
+  std::vector<Graph> parts((count + block - 1) / block);
+  parallel_blocks(count, block, [&](std::size_t begin, std::size_t end) {
+    Graph& part = parts[begin / block];
+    std::size_t most = 0;
+    for (Index at = members.starts[begin]; at < members.starts[end]; ++at) {
+      most += graph.degree(members.nodes[at]);
+    }
+    part.targets.reserve(std::min(most, (end - begin) * count));
+    part.weights.reserve(part.targets.capacity());
+    std::vector<float> sums(count);
+    WeightTally tally(sums);
+    for (std::size_t label = begin; label < end; ++label) {
+      for (const Index node : members.of(label)) {
+        coarse.masses[label] += masses[node];
+        tally.expect(graph.degree(node));
+        graph.for_each_edge(node,
+                            [&](Index other, float weight) { tally.add(labels[other], weight); });
+      }
+      const std::size_t before = part.targets.size();
+      tally.drain([&](Index other, float weight) {
+        if (other == static_cast<Index>(label)) return;
+        part.targets.push_back(other);
+        part.weights.push_back(weight);
+      });
+      coarse.graph.offsets[label + 1] = part.targets.size() - before;
+    }
+  });
+
+  auto& [offsets, targets, weights] = coarse.graph;
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  targets.reserve(offsets.back());
+  weights.reserve(offsets.back());
+  for (Graph& part : parts) {
+    targets.insert(targets.end(), part.targets.begin(), part.targets.end());
+    weights.insert(weights.end(), part.weights.begin(), part.weights.end());
+    part = {};
+  }
+  return coarse;
+}
+
+}  // namespace parcella

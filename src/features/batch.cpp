@@ -1,0 +1,105 @@
+#include "parcella/features/batch.hpp"
+
+#include <cmath>
+
+#include "parcella/cluster/kmeans.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
+#include "parcella/core/table.hpp"
+#include "parcella/graph/neighbors.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr std::size_t kStates = 24;
+/// What a squared shift costs beside a squared residual. It only decides between near ties.
+constexpr double kShiftCost = 0.05;
+
+void subtract(Matrix<float>& points, std::span<const Index> batches, const Matrix<float>& shifts) {
+  parallel_for(
+      points.rows(),
+      [&](std::size_t i) {
+        for (std::size_t j = 0; j < points.cols(); ++j) points(i, j) -= shifts(batches[i], j);
+      },
+      kCellBlock);
+}
+
+struct Alignment {
+  Matrix<float> shifts;
+  std::vector<double> costs;  ///< Per batch.
+};
+
+/// Matches each row to its nearest state, and moves each batch by its mean residual, in turn.
+Alignment align(const Matrix<float>& points, std::span<const Index> batches,
+                const Matrix<float>& states, Matrix<float> shifts, int rounds) {
+  std::vector<double> costs(shifts.rows());
+  const auto sizes = count_labels(batches);
+  for (int round = 0; round < rounds; ++round) {
+    Matrix<float> moved = points;
+    subtract(moved, batches, shifts);
+    const Neighbors nearest = nearest_rows(moved, states, 1);
+    moved = points;
+    subtract(moved, nearest.indices.flat(), states);
+    shifts = group_means(moved, batches, shifts.rows());
+    std::fill(costs.begin(), costs.end(), 0);
+    for (std::size_t i = 0; i < points.rows(); ++i) {
+      costs[batches[i]] +=
+          std::pow(nearest.distances(i, 0), 2) / static_cast<double>(sizes[batches[i]]);
+    }
+  }
+  for (std::size_t batch = 0; batch < shifts.rows(); ++batch) {
+    for (const float shift : shifts.row(batch)) costs[batch] += kShiftCost * shift * shift;
+  }
+  return {std::move(shifts), std::move(costs)};
+}
+
+void center_columns(Matrix<float>& matrix) {
+  const auto means = column_means(matrix);
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    for (std::size_t j = 0; j < means.size(); ++j) matrix(i, j) -= static_cast<float>(means[j]);
+  }
+}
+
+}  // namespace
+
+std::vector<Index> balanced_rows(std::span<const Index> batches, std::size_t count, Seed seed) {
+  const std::size_t per_batch = std::max<std::size_t>(500, 8000 / count);
+  std::vector<Index> rows;
+  Random random(seed);
+  for (const auto& members : rows_by_code(batches, count)) {
+    for (const Index i : random.sample(members.size(), per_batch)) rows.push_back(members[i]);
+  }
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+Matrix<float> batch_shifts(const Matrix<float>& points, std::span<const Index> batches,
+                           std::size_t count, Seed seed) {
+  Matrix<float> shifts = group_means(points, batches, count);
+  center_columns(shifts);
+  for (int round = 0; round < 3; ++round) {
+    Matrix<float> aligned = points;
+    subtract(aligned, batches, shifts);
+    const auto states =
+        kmeans(aligned, std::min(kStates, 1 + points.rows() / 50),
+               {.starts = 1, .max_iterations = 8, .sample_size = 4000, .seed = seed})
+            .centers;
+    const Alignment onward = align(points, batches, states, shifts, 4);
+    const Alignment afresh = align(points, batches, states, {count, points.cols()}, 4);
+    for (std::size_t batch = 0; batch < count; ++batch) {
+      const auto& better = afresh.costs[batch] < onward.costs[batch] ? afresh : onward;
+      std::copy_n(better.shifts.row(batch).begin(), points.cols(), shifts.row(batch).begin());
+    }
+    center_columns(shifts);
+  }
+  return shifts;
+}
+
+void remove_batch_shifts(Matrix<float>& points, std::span<const Index> batches, std::size_t count,
+                         Seed seed) {
+  const auto rows = balanced_rows(batches, count, seed);
+  const auto batch_of_row = take(std::vector(batches.begin(), batches.end()), rows);
+  subtract(points, batches, batch_shifts(take_rows(points, rows), batch_of_row, count, seed));
+}
+
+}  // namespace parcella

@@ -1,0 +1,225 @@
+#include "parcella/features/features.hpp"
+
+#include <fnmatch.h>
+
+#include "parcella/core/choice.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
+#include "parcella/features/batch.hpp"
+#include "parcella/features/genes.hpp"
+#include "parcella/features/intensities.hpp"
+#include "parcella/features/neighborhood.hpp"
+#include "parcella/features/pca.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr int kMostVariableGenes = 10'000;
+
+void check_options(const FeatureOptions& options) {
+  if (options.variable_genes < 1 || options.variable_genes > kMostVariableGenes) {
+    fail("--variable-genes is {}; give 1 to {}", options.variable_genes, kMostVariableGenes);
+  }
+  if (options.components < 1) fail("--components is {}; give 1 or more", options.components);
+}
+
+Categorical batches_of(const Dataset& dataset, std::span<const Index> cells,
+                       const std::string& batch_key) {
+  if (batch_key.empty()) return to_categorical(take(dataset.samples, cells));
+  auto batches = to_categorical(take(to_categorical(dataset.annotations.at(batch_key)), cells));
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (batches.codes[i] >= 0) continue;
+    fail("cell '{}' has no value in the batch column '{}'; fill it in", dataset.cell_ids[cells[i]],
+         batch_key);
+  }
+  return batches;
+}
+
+template <class Transform>
+void transform_each_batch(Matrix<float>& values, const Categorical& batches, Transform transform) {
+  const auto members = rows_by_level(batches);
+  parallel_for(members.size(), [&](std::size_t batch) {
+    Matrix<float> part = take_rows(values, members[batch]);
+    transform(part);
+    for (std::size_t i = 0; i < part.rows(); ++i) {
+      std::copy_n(part.row(i).begin(), part.cols(), values.row(members[batch][i]).begin());
+    }
+  });
+}
+
+class FeatureMaker {
+ public:
+  FeatureMaker(const Dataset& dataset, std::span<const Index> cells, ValueKind kind,
+               const FeatureOptions& options, Seed seed, Journal& journal)
+      : values_(dataset.values),
+        cells_(cells),
+        options_(options),
+        seed_(seed),
+        journal_(journal),
+        features_(active_features(dataset, kind, options)),
+        batches_(batches_of(dataset, cells, options.batch_key)),
+        correction_(options.batch_correction) {
+    if (correction_ == BatchCorrection::automatic) {
+      const bool is_final = kind == ValueKind::embedding || kind == ValueKind::cell_types;
+      const bool is_wanted =
+          batches_.levels.size() > 1 && (!is_final || !options.batch_key.empty());
+      correction_ = is_wanted ? BatchCorrection::on : BatchCorrection::off;
+    }
+    journal.record("batch_correction", name_of(correction_),
+                   correction_ == BatchCorrection::off
+                       ? ""
+                       : fmt::format("Batch correction: {}, over {} batches", name_of(correction_),
+                                     batches_.levels.size()));
+  }
+
+  Matrix<float> from_counts() {
+    features_ = detected_features(values_, cells_, features_);
+    auto totals = cell_totals(values_, cells_, features_);
+    const double target = median(totals);
+    journal_.record("target_total", target);
+    return corrected(reduced(size_scales(std::move(totals), target)));
+  }
+
+  Matrix<float> from_normalized() {
+    features_ = detected_features(values_, cells_, features_);
+    return corrected(reduced({}));
+  }
+
+  Matrix<float> from_embedding() { return corrected(dense()); }
+
+  Matrix<float> from_intensities() {
+    const auto normalize = [](Matrix<float>& intensities) {
+      compress_intensities(intensities, intensity_cofactors(intensities));
+      standardize(intensities);
+    };
+    Matrix<float> values = dense();
+    if (correction_ == BatchCorrection::on) {
+      equalize_gains(values, batches_.codes, batches_.levels.size(), seed_);
+    }
+    if (correction_ == BatchCorrection::standardize) {
+      transform_each_batch(values, batches_, normalize);
+    } else {
+      normalize(values);
+    }
+    if (values.cols() <= 2 * static_cast<std::size_t>(options_.components)) return values;
+    const auto all_cells = first_indices(values.rows());
+    features_ = first_indices(values.cols());
+    values_ = Values::dense(std::move(values));
+    cells_ = all_cells;
+    return reduced({});
+  }
+
+  /// Rows of a single type would put most edges at distance 0, so a cell is described by the types
+  /// around it. A little noise breaks the ties that remain.
+  Matrix<float> from_cell_types(const Graph& spatial) {
+    constexpr float kNoise = 1e-3F;
+    Matrix<float> mixes = neighborhood_means(spatial, dense(), 2);
+    parallel_blocks(mixes.flat().size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
+      Random random(seed_, begin);
+      for (std::size_t i = begin; i < end; ++i) {
+        mixes.data()[i] += kNoise * static_cast<float>(random.uniform());
+      }
+    });
+    return corrected(std::move(mixes));
+  }
+
+ private:
+  Matrix<float> dense() {
+    constexpr std::size_t kMostColumns = 5000;
+    if (features_.size() > kMostColumns) {
+      fail(
+          "{} features are too many for intensities, cell types or an embedding (the limit is {}); "
+          "use --normalize counts or --normalize none",
+          features_.size(), kMostColumns);
+    }
+    journal_.record("features_used", features_.size());
+    return NormalizedRows(values_, cells_, features_).dense(0, cells_.size());
+  }
+
+  Matrix<float> reduced(std::vector<float> scales) {
+    features_ = variable_features(values_, cells_, features_, scales, options_.variable_genes);
+    const NormalizedRows rows(values_, cells_, features_, std::move(scales));
+    const Pca pca = fit_pca(rows, options_.components);
+    journal_.record("features_used", features_.size());
+    journal_.record("components", pca.loadings.cols(),
+                    fmt::format("Features: {} principal components of {} features",
+                                pca.loadings.cols(), features_.size()));
+    return project(rows, pca.means, pca.loadings);
+  }
+
+  Matrix<float> corrected(Matrix<float> values) const {
+    if (correction_ == BatchCorrection::on) {
+      remove_batch_shifts(values, batches_.codes, batches_.levels.size(), seed_);
+    } else if (correction_ == BatchCorrection::standardize) {
+      transform_each_batch(values, batches_, standardize);
+    }
+    return values;
+  }
+
+  Values values_;
+  std::span<const Index> cells_;
+  const FeatureOptions& options_;
+  Seed seed_;
+  Journal& journal_;
+  std::vector<Index> features_;
+  Categorical batches_;
+  BatchCorrection correction_;
+};
+
+}  // namespace
+
+std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
+                                   const FeatureOptions& options) {
+  const auto& names = dataset.feature_names;
+  std::vector<bool> is_excluded(names.size());
+  for (const std::string& pattern : options.exclude) {
+    bool has_match = false;
+    for (std::size_t j = 0; j < names.size(); ++j) {
+      if (names[j] != pattern && fnmatch(pattern.c_str(), names[j].c_str(), FNM_CASEFOLD) != 0)
+        continue;
+      is_excluded[j] = has_match = true;
+    }
+    if (!has_match) {
+      fail("--exclude '{}' matches no feature; they are {}", pattern, list_names(names));
+    }
+  }
+  const auto& passive = dataset.passive_features;
+  const bool are_genes = kind == ValueKind::counts || kind == ValueKind::normalized;
+  std::vector<Index> active;
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    if (is_excluded[j] || (are_genes && is_technical_gene(names[j])) ||
+        std::find(passive.begin(), passive.end(), names[j]) != passive.end()) {
+      continue;
+    }
+    active.push_back(static_cast<Index>(j));
+  }
+  if (names.empty()) {
+    fail("the input has no features; name an embedding or cell types, as in --features obsm/X_pca");
+  }
+  if (active.empty()) {
+    fail("none of the {} features is left to cluster on; shorten --exclude", names.size());
+  }
+  return active;
+}
+
+Matrix<float> make_features(const Dataset& dataset, std::span<const Index> cells,
+                            const Graph& spatial, ValueKind kind, const FeatureOptions& options,
+                            Seed seed, Journal& journal) {
+  check_options(options);
+  FeatureMaker maker(dataset, cells, kind, options, seed, journal);
+  switch (kind) {
+    case ValueKind::counts:
+      return maker.from_counts();
+    case ValueKind::intensities:
+      return maker.from_intensities();
+    case ValueKind::cell_types:
+      return maker.from_cell_types(spatial);
+    case ValueKind::embedding:
+      return maker.from_embedding();
+    default:
+      return maker.from_normalized();
+  }
+}
+
+}  // namespace parcella

@@ -1,0 +1,136 @@
+#include "parcella/methods/scgp.hpp"
+
+#include <cmath>
+
+#include "parcella/cluster/cleanup.hpp"
+#include "parcella/cluster/exact_count.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/product.hpp"
+#include "parcella/core/statistics.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr int kMostNeighbors = 100;
+
+void check_options(const ScgpOptions& options, const Tissue& tissue) {
+  if (!options.n_domains.empty() && options.resolution) {
+    fail("-k (n_domains) and --resolution both set the number of domains; give one of them");
+  }
+  if (options.neighbors < 0 || options.neighbors > kMostNeighbors) {
+    fail("--neighbors is {}; give 0 to {} (1 to 4 are usual)", options.neighbors, kMostNeighbors);
+  }
+  if (options.neighbors == 0 && !options.spatial_edges) {
+    fail("--neighbors 0 with --no-spatial-edges leaves no edges; drop one of them");
+  }
+  if (!(options.min_share >= 0 && options.min_share < 1)) {
+    fail("--min-share is {}; give a share from 0 to below 1", options.min_share);
+  }
+  check_domain_counts(options.n_domains, tissue);
+}
+
+Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
+  const Neighbors similar = [&] {
+    const auto stage = journal.stage("feature neighbours");
+    return feature_neighbors(tissue.features, options.neighbors, seed);
+  }();
+  const auto stage = journal.stage("weights");
+  const Graph no_edges = Graph::from_edges(options.spatial_edges ? 0 : tissue.size(), {});
+  return scgp_graph(options.spatial_edges ? tissue.spatial.graph : no_edges, tissue.features,
+                    similar, options.neighbors);
+}
+
+std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph, double resolution,
+                                        double min_share, Seed seed, Journal& journal) {
+  auto [labels, quality] = leiden(graph, {.resolution = resolution, .seed = seed});
+  journal.record("resolution", resolution);
+  journal.record("potts_quality", quality);
+  drop_small(labels, crumb_size(tissue.size(), min_share));
+  if (count_labels(labels).empty()) {
+    fail(
+        "--resolution {} leaves only crumbs; lower it to about {:.2g}, or ask for a number of "
+        "domains with -k",
+        resolution, 4.0 / static_cast<double>(tissue.size()));
+  }
+  fill_from_neighbors(tissue.spatial.graph, labels);
+  return std::move(labels);
+}
+
+Graph unite(const Graph& a, const Graph& b) {
+  Graph both;
+  both.offsets.resize(a.size() + 1);
+  both.targets.resize(a.targets.size() + b.targets.size());
+  auto out = both.targets.begin();
+  for (std::size_t node = 0; node < a.size(); ++node) {
+    const auto first = a.neighbors(node);
+    const auto second = b.neighbors(node);
+    out = std::set_union(first.begin(), first.end(), second.begin(), second.end(), out);
+    both.offsets[node + 1] = out - both.targets.begin();
+  }
+  both.targets.erase(out, both.targets.end());
+  return both;
+}
+
+}  // namespace
+
+void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
+  constexpr float kHeaviest = 3;
+  constexpr std::size_t kMostSampled = 200'000;
+  graph.weights.resize(graph.targets.size());
+  parallel_for(
+      graph.size(),
+      [&](std::size_t node) {
+        for (std::size_t at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
+          graph.weights[at] =
+              std::sqrt(squared_distance(features.row(node), features.row(graph.targets[at])));
+        }
+      },
+      kCellBlock);
+  // Distances of zero are left out, or a tissue of mostly equal cells would have no scale.
+  std::vector<float> distances;
+  for (std::size_t at = 0; at < graph.weights.size();
+       at += 1 + graph.weights.size() / kMostSampled) {
+    if (graph.weights[at] > 0) distances.push_back(graph.weights[at]);
+  }
+  const float typical = distances.empty() ? 1 : static_cast<float>(median(std::move(distances)));
+  for (float& weight : graph.weights) weight = typical / std::max(weight, typical / kHeaviest);
+}
+
+Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neighbors& similar,
+                 std::size_t neighbors) {
+  Graph graph =
+      unite(spatial, Graph::from_edges(spatial.size(), neighbor_edges(similar, neighbors)));
+  weigh_by_similarity(graph, features);
+  return graph;
+}
+
+DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
+  check_options(options, tissue);
+  const Graph graph = build_graph(tissue, options, seed, journal);
+  const auto stage = journal.stage("leiden");
+  std::vector<std::vector<Index>> labellings;
+  if (options.n_domains.empty()) {
+    const double resolution = options.resolution.value_or(4.0 / static_cast<double>(tissue.size()));
+    labellings = {
+        labels_at_resolution(tissue, graph, resolution, options.min_share, seed, journal)};
+  } else {
+    labellings.resize(options.n_domains.size());
+    std::vector<double> resolutions(labellings.size());
+    parallel_for(labellings.size(), [&](std::size_t i) {
+      auto found = leiden_with_count(graph, options.n_domains[i], Objective::potts, seed);
+      labellings[i] = std::move(found.labels);
+      resolutions[i] = found.resolution;
+    });
+    journal.record("resolution", resolutions.front());
+  }
+  if (options.smooth) {
+    for (auto& labels : labellings) smooth_labels(tissue.spatial.graph, labels);
+  }
+  DomainResult result{.method = "scgp"};
+  set_domains(result, tissue, labellings);
+  result.confidence = to_input_order(tissue, share_inside(graph, labellings.front()), 0.0F);
+  return result;
+}
+
+}  // namespace parcella
