@@ -77,6 +77,21 @@ void multiply_panels(FloatView a, const float* panels, MatrixView<float> out, bo
   }
 }
 
+void fill_panels(FloatView matrix, float* panels) {
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    for (std::size_t col = 0; col < matrix.cols; col += kPanelWidth) {
+      const std::size_t used = std::min(kPanelWidth, matrix.cols - col);
+      const float* in = &matrix(row, col);
+      float* out = panels + col * matrix.rows + row * kPanelWidth;
+      const bool whole = used == kPanelWidth && matrix.col_stride == 1;
+      for (std::size_t j = 0; j < kPanelWidth; j += kLanes) {
+        hn::Store(whole ? hn::LoadU(Floats(), in + j) : hn::Zero(Floats()), Floats(), out + j);
+      }
+      for (std::size_t j = 0; !whole && j < used; ++j) out[j] = in[j * matrix.col_stride];
+    }
+  }
+}
+
 }  // namespace parcella::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -85,6 +100,7 @@ namespace parcella {
 
 HWY_EXPORT(panel_width);
 HWY_EXPORT(multiply_panels);
+HWY_EXPORT(fill_panels);
 
 namespace {
 /// Rows of `a` that stay in the second-level cache while every panel passes over them.
@@ -97,15 +113,7 @@ void PackedMatrix::pack(FloatView matrix) {
   cols_ = matrix.cols;
   const std::size_t padded_cols = (cols_ + width - 1) / width * width;
   lines_.resize(rows_ * padded_cols * sizeof(float) / sizeof(CacheLine) + 1);
-  auto* out = reinterpret_cast<float*>(lines_.data());
-  for (std::size_t col = 0; col < cols_; col += width) {
-    const std::size_t used = std::min(width, cols_ - col);
-    for (std::size_t row = 0; row < rows_; ++row, out += width) {
-      const float* in = &matrix(row, col);
-      for (std::size_t j = 0; j < used; ++j) out[j] = in[j * matrix.col_stride];
-      std::fill(out + used, out + width, 0.0F);
-    }
-  }
+  HWY_DYNAMIC_DISPATCH(fill_panels)(matrix, reinterpret_cast<float*>(lines_.data()));
 }
 
 void multiply_block(FloatView a, const PackedMatrix& b, MatrixView<float> out,
@@ -128,18 +136,21 @@ Matrix<float> multiply(FloatView a, FloatView b) {
 }
 
 Matrix<double> cross_product(FloatView a, FloatView b) {
-  constexpr std::size_t kDepth = 256;
+  constexpr std::size_t kDepth = 128;
+  constexpr std::size_t kSingleRows = 1024;  // Summed in single precision.
   const auto add = [&](std::size_t begin, std::size_t end, double* sums) {
     PackedMatrix packed;
     Matrix<float> share(a.cols, b.cols);
     for (std::size_t row = begin; row < end; row += kDepth) {
       const std::size_t stop = std::min(end, row + kDepth);
       packed.pack(b.slice_rows(row, stop));
-      multiply_block(a.slice_rows(row, stop).transposed(), packed, share.view());
+      multiply_block(a.slice_rows(row, stop).transposed(), packed, share.view(),
+                     (row - begin) % kSingleRows == 0 ? Accumulate::no : Accumulate::yes);
+      if (stop < end && (stop - begin) % kSingleRows != 0) continue;
       for (std::size_t j = 0; j < share.flat().size(); ++j) sums[j] += share.data()[j];
     }
   };
-  return {a.cols, b.cols, parallel_sum(a.rows, a.cols * b.cols, add, 4 * kDepth)};
+  return {a.cols, b.cols, parallel_sum(a.rows, a.cols * b.cols, add, kSingleRows)};
 }
 
 }  // namespace parcella
