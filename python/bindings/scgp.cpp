@@ -11,6 +11,7 @@ void bind_scgp(nb::module_& module) {
       .def_rw("resolution", &ScgpOptions::resolution)
       .def_rw("n_neighbors", &ScgpOptions::neighbors)
       .def_rw("spatial_edges", &ScgpOptions::spatial_edges)
+      .def_rw("damp_outliers", &ScgpOptions::damp_outliers)
       .def_rw("min_share", &ScgpOptions::min_share)
       .def_rw("smooth", &ScgpOptions::smooth);
   module.def("scgp", [](const ScgpOptions& options, const Dataset& dataset,

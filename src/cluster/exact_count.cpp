@@ -6,6 +6,7 @@
 #include "cluster/network.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/core/table.hpp"
 
@@ -13,6 +14,48 @@ namespace parcella {
 namespace {
 
 constexpr int kMostBisections = 5;
+
+/// Splits each of `groups` by `labels`, and returns how many groups there are now.
+std::size_t intersect(std::vector<Index>& groups, std::size_t count, std::span<const Index> labels) {
+  const Members members(groups, count);
+  std::vector<Index> latest(labels.size(), -1);
+  Index next = 0;
+  for (std::size_t group = 0; group < count; ++group) {
+    const Index first = next;
+    for (const Index node : members.of(group)) {
+      if (latest[labels[node]] < first) latest[labels[node]] = next++;
+      groups[node] = latest[labels[node]];
+    }
+  }
+  return next;
+}
+
+/// Finds the cores on which a few quick runs agree, and then the best way to join them. That gives
+/// a better optimum than more iterations do, and one that depends less on the seed.
+std::vector<Index> optimize_by_ensemble(const Graph& graph, std::span<const double> masses,
+                                        double penalty, Seed seed) {
+  constexpr std::size_t kRuns = 4;
+  std::vector<std::vector<Index>> runs(kRuns);
+  const auto run_all = [&](const Graph& on, std::span<const double> with, int iterations) {
+    parallel_for(kRuns, [&](std::size_t run) {
+      runs[run] = first_indices(on.size());
+      optimize_labels(on, with, penalty, {}, iterations, Random(seed, run)(), runs[run]);
+    });
+  };
+  run_all(graph, masses, 1);
+  std::vector<Index> cores(graph.size(), 0);
+  std::size_t count = 1;
+  for (const auto& labels : runs) count = intersect(cores, count, labels);
+  const Network network = contract(graph, masses, cores, count);
+  run_all(network.graph, network.masses, 2);
+  const auto best = std::max_element(runs.begin(), runs.end(), [&](const auto& a, const auto& b) {
+    return network_quality(network.graph, network.masses, penalty, a) <
+           network_quality(network.graph, network.masses, penalty, b);
+  });
+  auto labels = take(*best, cores);
+  optimize_labels(graph, masses, penalty, {}, 2, seed, labels);
+  return labels;
+}
 
 /// Leiden at any resolution on one graph. A large graph is first cut into pieces far finer than any
 /// community sought, and the search runs on those.
@@ -26,7 +69,7 @@ class Trials {
     const double mass = std::accumulate(masses_.begin(), masses_.end(), 0.0);
     // The resolution at which the penalty equals the graph's density, as modularity's 1 does.
     neutral_ = weight > 0 ? weight / (mass * mass) / unit_penalty_ : 1;
-    if (graph.size() > std::max<std::size_t>(50'000, 2000 * count)) {
+    if (graph.size() > std::max<std::size_t>(20'000, 2000 * count)) {
       pieces_ = first_indices(graph.size());
       const double fine = 10 * neutral_ * static_cast<double>(count);
       optimize_labels(graph, masses_, fine * unit_penalty_, {}, 1, seed, pieces_);
@@ -38,10 +81,9 @@ class Trials {
 
   std::vector<Index> labels_at(double resolution) const {
     const bool is_coarse = !pieces_.empty();
-    const Graph& graph = is_coarse ? coarse_.graph : graph_;
-    auto labels = first_indices(graph.size());
-    optimize_labels(graph, is_coarse ? coarse_.masses : masses_, resolution * unit_penalty_, {}, 3,
-                    seed_, labels);
+    const auto labels = optimize_by_ensemble(is_coarse ? coarse_.graph : graph_,
+                                             is_coarse ? coarse_.masses : masses_,
+                                             resolution * unit_penalty_, seed_);
     return is_coarse ? take(labels, pieces_) : labels;
   }
 

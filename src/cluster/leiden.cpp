@@ -285,24 +285,12 @@ LeidenResult leiden(const Graph& graph, const LeidenOptions& options) {
 
 double partition_quality(const Graph& graph, std::span<const Index> labels, Objective objective,
                          double resolution) {
-  const auto add_inside = [&](std::size_t begin, std::size_t end, double* sum) {
-    double inside = 0;
-    for (std::size_t node = begin; node < end; ++node) {
-      graph.for_each_edge(node, [&](Index other, float weight) {
-        inside += weight * static_cast<float>(labels[other] == labels[node]);
-      });
-    }
-    *sum += inside / 2;
-  };
-  const double inside = parallel_sum(graph.size(), 1, add_inside, kCellBlock)[0];
   const auto masses = node_masses(graph, objective);
-  std::vector<double> label_mass(count_labels(labels).size());
-  for (std::size_t node = 0; node < graph.size(); ++node) label_mass[labels[node]] += masses[node];
   const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
-  const double squares =
-      std::inner_product(label_mass.begin(), label_mass.end(), label_mass.begin(), 0.0);
-  if (objective == Objective::potts) return inside - resolution * (squares - total) / 2;
-  return total > 0 ? (2 * inside - resolution * squares / total) / total : 0;
+  const double quality =
+      network_quality(graph, masses, pair_penalty(masses, objective, resolution), labels);
+  if (objective == Objective::potts) return quality + resolution * total / 2;
+  return total > 0 ? 2 * quality / total : 0;
 }
 
 }  // namespace parcella

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
 
 namespace parcella {
 
@@ -18,6 +19,23 @@ double pair_penalty(std::span<const double> masses, Objective objective, double 
   if (objective == Objective::potts) return resolution;
   const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
   return total > 0 ? resolution / total : 0;
+}
+
+double network_quality(const Graph& graph, std::span<const double> masses, double penalty,
+                       std::span<const Index> labels) {
+  const auto add_inside = [&](std::size_t begin, std::size_t end, double* sum) {
+    double inside = 0;
+    for (std::size_t node = begin; node < end; ++node) {
+      graph.for_each_edge(node, [&](Index other, float weight) {
+        inside += weight * static_cast<float>(labels[other] == labels[node]);
+      });
+    }
+    *sum += inside / 2;
+  };
+  const double inside = parallel_sum(graph.size(), 1, add_inside, kCellBlock)[0];
+  std::vector<double> label_mass(count_labels(labels).size());
+  for (std::size_t node = 0; node < graph.size(); ++node) label_mass[labels[node]] += masses[node];
+  return inside - penalty * std::inner_product(label_mass.begin(), label_mass.end(), label_mass.begin(), 0.0) / 2;
 }
 
 Members::Members(std::span<const Index> labels, std::size_t count, std::span<const Index> order)

@@ -23,6 +23,10 @@ double pair_penalty(std::span<const double> masses, Objective objective, double 
 Network contract(const Graph& graph, std::span<const double> masses, std::span<const Index> labels,
                  std::size_t count);
 
+/// The weight inside the labels, less the penalty times half of each label's squared mass.
+double network_quality(const Graph& graph, std::span<const double> masses, double penalty,
+                       std::span<const Index> labels);
+
 /// Leiden's iterations from `labels`, which lie below the number of nodes.
 void optimize_labels(const Graph& graph, std::span<const double> masses, double penalty,
                      std::span<const std::uint8_t> fixed, int iterations, Seed seed,

@@ -138,7 +138,7 @@ class FeatureMaker {
   }
 
   Matrix<float> reduced(std::vector<float> scales) {
-    features_ = variable_features(values_, cells_, features_, scales, options_.variable_genes);
+    features_ = take(features_, variable_features({values_, cells_, features_, scales}, options_.variable_genes));
     const NormalizedRows rows(values_, cells_, features_, std::move(scales));
     const Pca pca = fit_pca(rows, options_.components);
     journal_.record("features_used", features_.size());

@@ -14,6 +14,24 @@ NormalizedRows::NormalizedRows(Values values, std::span<const Index> cells,
   for (std::size_t j = 0; j < cols_; ++j) column_of_[features[j]] = static_cast<Index>(j);
 }
 
+NormalizedRows::Moments NormalizedRows::moments() const {
+  const auto sums = parallel_sum(rows(), 2 * cols_, [&](std::size_t begin, std::size_t end, double* out) {
+    for (std::size_t row = begin; row < end; ++row) {
+      for_each_nonzero(row, [out](Index column, double value) {
+        out[2 * column] += value;
+        out[2 * column + 1] += value * value;
+      });
+    }
+  });
+  Moments moments;
+  for (std::size_t j = 0; j < cols_; ++j) {
+    const double mean = sums[2 * j] / static_cast<double>(rows());
+    moments.means.push_back(mean);
+    moments.variances.push_back(std::max(0.0, sums[2 * j + 1] / static_cast<double>(rows()) - mean * mean));
+  }
+  return moments;
+}
+
 Matrix<float> NormalizedRows::dense(std::size_t begin, std::size_t end) const {
   Matrix<float> block(end - begin, cols_);
   parallel_for(

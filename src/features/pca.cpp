@@ -13,17 +13,6 @@ constexpr double kDenseAbove = 0.07;
 /// Columns of the covariance that one task fills. No two tasks add to one entry.
 constexpr std::size_t kStripe = 64;
 
-std::vector<double> feature_means(const NormalizedRows& rows) {
-  auto means =
-      parallel_sum(rows.rows(), rows.cols(), [&](std::size_t begin, std::size_t end, double* sums) {
-        for (std::size_t row = begin; row < end; ++row) {
-          rows.for_each_nonzero(row, [sums](Index column, float value) { sums[column] += value; });
-        }
-      });
-  for (double& mean : means) mean /= static_cast<double>(rows.rows());
-  return means;
-}
-
 Matrix<float> centered_block(const NormalizedRows& rows, std::span<const double> means,
                              std::size_t begin, std::size_t end) {
   const std::vector<float> center(means.begin(), means.end());
@@ -121,11 +110,24 @@ EigenPairs leading_eigen(Matrix<double> matrix, std::size_t count) {
 
 }  // namespace
 
+std::vector<double> pareto_weights(std::vector<double> variances) {
+  for (double& value : variances) value = value > 1e-12 ? std::pow(value, -0.25) : 0;
+  return variances;
+}
+
 Pca fit_pca(const NormalizedRows& rows, std::size_t components) {
   components = std::min({components, rows.cols(), std::max<std::size_t>(rows.rows(), 2) - 1});
-  auto means = feature_means(rows);
-  EigenPairs pairs = leading_eigen(feature_covariance(rows, means), components);
+  auto [means, variances] = rows.moments();
+  const auto weights = pareto_weights(variances);
+  Matrix<double> covariance = feature_covariance(rows, means);
+  for (std::size_t i = 0; i < rows.cols(); ++i) {
+    for (std::size_t j = 0; j < rows.cols(); ++j) covariance(i, j) *= weights[i] * weights[j];
+  }
+  EigenPairs pairs = leading_eigen(std::move(covariance), components);
   pairs.values.resize(components);
+  for (std::size_t i = 0; i < rows.cols(); ++i) {
+    for (double& loading : pairs.vectors.row(i)) loading *= weights[i];
+  }
   return {std::move(means), Matrix<float>(pairs.vectors.view().slice_cols(0, components)),
           std::move(pairs.values)};
 }

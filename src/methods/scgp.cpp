@@ -8,6 +8,7 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/features/outliers.hpp"
 
 namespace parcella {
 namespace {
@@ -31,13 +32,15 @@ void check_options(const ScgpOptions& options, const Tissue& tissue) {
 }
 
 Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
+  const Matrix<float> damped = options.damp_outliers ? damp_outliers(tissue.features) : Matrix<float>();
+  const Matrix<float>& features = options.damp_outliers ? damped : tissue.features;
   const Neighbors similar = [&] {
     const auto stage = journal.stage("feature neighbours");
-    return feature_neighbors(tissue.features, options.neighbors, seed);
+    return feature_neighbors(features, options.neighbors, seed);
   }();
   const auto stage = journal.stage("weights");
   const Graph no_edges = Graph::from_edges(options.spatial_edges ? 0 : tissue.size(), {});
-  return scgp_graph(options.spatial_edges ? tissue.spatial.graph : no_edges, tissue.features,
+  return scgp_graph(options.spatial_edges ? tissue.spatial.graph : no_edges, features,
                     similar, options.neighbors);
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "parcella/core/values.hpp"
+#include "parcella/features/normalized_rows.hpp"
 
 namespace parcella {
 
@@ -22,10 +22,8 @@ std::vector<float> size_scales(std::vector<float> totals, double target);
 std::vector<Index> detected_features(const Values& values, std::span<const Index> cells,
                                      std::span<const Index> features);
 
-/// The `count` features whose dispersion stands out most among features of a like mean, ascending.
-/// Each cell's values are multiplied by its entry in `scales`, if there are any.
-std::vector<Index> variable_features(const Values& values, std::span<const Index> cells,
-                                     std::span<const Index> features, std::span<const float> scales,
-                                     std::size_t count);
+/// The `count` columns of the highest variance, ascending. Ranking by dispersion instead favours
+/// genes with a handful of counts, whose noise then fills the components.
+std::vector<Index> variable_features(const NormalizedRows& rows, std::size_t count);
 
 }  // namespace parcella

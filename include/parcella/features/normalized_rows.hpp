@@ -32,6 +32,12 @@ class NormalizedRows {
     });
   }
 
+  struct Moments {
+    std::vector<double> means;
+    std::vector<double> variances;  ///< Divided by the number of rows.
+  };
+  Moments moments() const;
+
   /// A block of rows, made dense.
   Matrix<float> dense(std::size_t begin, std::size_t end) const;
   /// The share of values that are not zero, estimated from a few rows.

@@ -8,11 +8,15 @@ namespace parcella {
 
 struct Pca {
   std::vector<double> means;
-  Matrix<float> loadings;         ///< Features × components, orthonormal.
+  Matrix<float> loadings;         ///< Features × components, with the weights folded in.
   std::vector<double> variances;  ///< Per component, divided by the number of cells.
 };
 
-/// At most `components` principal components, from the features' covariance. Memory grows with
+/// One over the root of each deviation (Pareto scaling). Without weights a few abundant genes fill
+/// the components, and with unit variance the noise of rare ones does.
+std::vector<double> pareto_weights(std::vector<double> variances);
+
+/// At most `components` principal components of the weighted features, from their covariance. Memory grows with
 /// features², never with cells × features.
 Pca fit_pca(const NormalizedRows& rows, std::size_t components);
 

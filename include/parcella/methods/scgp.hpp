@@ -15,6 +15,7 @@ struct ScgpOptions {
   std::optional<double> resolution;  ///< γ. With neither, the number of domains is chosen.
   int neighbors = 2;                 ///< Feature edges per cell, the cell itself not counted.
   bool spatial_edges = true;
+  bool damp_outliers = true;  ///< See `damp_outliers`. The paper does not.
   double min_share = 0.002;  ///< With γ given, smaller partitions go to their neighbours.
   bool smooth = true;        ///< Whether a cell follows the majority of its spatial neighbours.
 };

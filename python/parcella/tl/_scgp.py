@@ -17,6 +17,7 @@ def scgp(
     resolution: float | None = None,
     n_neighbors: int | None = None,
     spatial_edges: bool | None = None,
+    damp_outliers: bool | None = None,
     min_share: float | None = None,
     smooth: bool | None = None,
     key_added: str = _keys.DOMAIN,
@@ -37,6 +38,8 @@ def scgp(
         Feature edges per cell; fewer give smoother domains.
     spatial_edges
         False uses feature edges alone.
+    damp_outliers
+        False leaves outlying cells where they are, as the paper does.
     min_share
         With `resolution`, partitions below this share of the cells go to their neighbours.
     smooth
@@ -50,6 +53,7 @@ def scgp(
         resolution=resolution,
         n_neighbors=n_neighbors,
         spatial_edges=spatial_edges,
+        damp_outliers=damp_outliers,
         min_share=min_share,
         smooth=smooth,
     )
