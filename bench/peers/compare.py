@@ -41,7 +41,7 @@ def versus(ours: pd.Series, theirs: pd.Series) -> dict[str, str]:
 def markdown(table: pd.DataFrame, ours: str) -> str:
     means = set_means(table).sort_values("mean", ascending=False)
     by_section = table.pivot_table("ari", ["set", "sample"], "method")
-    best = means.max()
+    best = means.max().to_dict()
     rows = []
     for method, ari in means.iterrows():
         runs = table[table["method"] == method]
@@ -57,7 +57,7 @@ def markdown(table: pd.DataFrame, ours: str) -> str:
             row |= versus(by_section[ours], by_section[method])
         rows.append(row)
     cells = pd.DataFrame(rows).fillna("").replace("nan", "")
-    lines = [list(cells), ["---"] + ["--:"] * (cells.shape[1] - 1), *cells.to_numpy()]
+    lines = [list(cells), ["---"] + ["--:"] * (cells.shape[1] - 1), *cells.to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def warm_up(peer: str) -> None:
     counts = ad.AnnData(random.poisson(means), obsm={"spatial": spatial})
     components = counts[:, :0].copy()
     components.obsm["X_pca"] = random.normal(means[:, :50])
-    with redirect_stdout(None):
+    with redirect_stdout(StringIO()):
         PEERS[peer](as_input(counts), 2, "cells")
         PEERS[peer](as_input(components), 2, "hexagon")
 
@@ -46,7 +47,7 @@ def measure(peer: str, section: Section) -> dict[str, float]:
     data = as_input(ad.read_h5ad(section.path))
     np.random.seed(100)  # BANKSY and SpaGCN draw from the global generator
     start = time.process_time()
-    with redirect_stdout(None):
+    with redirect_stdout(StringIO()):
         labels = PEERS[peer](data, section.k, SETS[section.set])
     cost = {"cpu_seconds": time.process_time() - start, "peak_mb": peak_mb(), "idle_mb": idle}
     return accuracy(section, np.asarray(labels).astype(str)) | cost
