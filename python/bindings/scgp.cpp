@@ -13,7 +13,7 @@ void bind_scgp(nb::module_& module) {
       .def_rw("spatial_edges", &ScgpOptions::spatial_edges)
       .def_rw("damp_outliers", &ScgpOptions::damp_outliers)
       .def_rw("min_share", &ScgpOptions::min_share)
-      .def_rw("smooth", &ScgpOptions::smooth);
+      .def_rw("smooth_rounds", &ScgpOptions::smooth_rounds);
   module.def("scgp", [](const ScgpOptions& options, const Dataset& dataset,
                         const TissueOptions& tissue, Job& job) {
     return job.compute([&] {

@@ -8,6 +8,27 @@
 #include "parcella/core/table.hpp"
 
 namespace parcella {
+namespace {
+
+Index majority_label(const Graph& graph, const std::vector<Index>& labels, std::size_t cell) {
+  const auto neighbors = graph.neighbors(cell);
+  const auto holds_half = [&](Index label, std::size_t more) {
+    std::size_t votes = 0;
+    for (const Index other : neighbors) votes += std::size_t{labels[other] == label};
+    return 2 * votes >= neighbors.size() + more;
+  };
+  if (holds_half(labels[cell], 0)) return labels[cell];
+  // Boyer and Moore's vote finds the only label that can have a majority.
+  Index candidate = kUnassigned;
+  int lead = 0;
+  for (const Index other : neighbors) {
+    if (lead == 0) candidate = labels[other];
+    lead += labels[other] == candidate ? 1 : -1;
+  }
+  return candidate >= 0 && holds_half(candidate, 1) ? candidate : labels[cell];
+}
+
+}  // namespace
 
 std::size_t crumb_size(std::size_t cells, double share) {
   constexpr std::size_t kMostCellsCounted = 100'000;
@@ -52,24 +73,15 @@ void fill_from_neighbors(const Graph& graph, std::vector<Index>& labels) {
   }
 }
 
-void smooth_labels(const Graph& graph, std::vector<Index>& labels) {
-  std::vector<Index> smoothed(labels.size());
-  parallel_for(
-      labels.size(),
-      [&](std::size_t cell) {
-        // Boyer and Moore's vote finds the only label that can have a majority.
-        const auto neighbors = graph.neighbors(cell);
-        Index candidate = kUnassigned;
-        int lead = 0;
-        for (const Index other : neighbors) {
-          if (lead == 0) candidate = labels[other];
-          lead += labels[other] == candidate ? 1 : -1;
-        }
-        std::size_t votes = 0;
-        for (const Index other : neighbors) votes += std::size_t{labels[other] == candidate};
-        smoothed[cell] = candidate >= 0 && 2 * votes > neighbors.size() ? candidate : labels[cell];
-      },
-      kCellBlock);
+void smooth_labels(const Graph& graph, std::vector<Index>& labels, int rounds) {
+  std::vector<Index> smoothed = labels;
+  std::vector<Index> next(labels.size());
+  for (int round = 0; round < rounds; ++round) {
+    parallel_for(
+        labels.size(),
+        [&](std::size_t cell) { next[cell] = majority_label(graph, smoothed, cell); }, kCellBlock);
+    smoothed.swap(next);
+  }
   // Giving one label its cells back can take the last ones from another.
   const std::size_t count = count_labels(labels).size();
   for (bool restored = true; restored;) {

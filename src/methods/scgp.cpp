@@ -14,6 +14,7 @@ namespace parcella {
 namespace {
 
 constexpr int kMostNeighbors = 100;
+constexpr int kMostRounds = 100;
 
 void check_options(const ScgpOptions& options, const Tissue& tissue) {
   if (!options.n_domains.empty() && options.resolution) {
@@ -28,11 +29,15 @@ void check_options(const ScgpOptions& options, const Tissue& tissue) {
   if (!(options.min_share >= 0 && options.min_share < 1)) {
     fail("--min-share is {}; give a share from 0 to below 1", options.min_share);
   }
+  if (options.smooth_rounds < 0 || options.smooth_rounds > kMostRounds) {
+    fail("--smooth-rounds is {}; give 0 to {}", options.smooth_rounds, kMostRounds);
+  }
   check_domain_counts(options.n_domains, tissue);
 }
 
 Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
-  const Matrix<float> damped = options.damp_outliers ? damp_outliers(tissue.features) : Matrix<float>();
+  const Matrix<float> damped =
+      options.damp_outliers ? damp_outliers(tissue.features) : Matrix<float>();
   const Matrix<float>& features = options.damp_outliers ? damped : tissue.features;
   const Neighbors similar = [&] {
     const auto stage = journal.stage("feature neighbours");
@@ -40,8 +45,8 @@ Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
   }();
   const auto stage = journal.stage("weights");
   const Graph no_edges = Graph::from_edges(options.spatial_edges ? 0 : tissue.size(), {});
-  return scgp_graph(options.spatial_edges ? tissue.spatial.graph : no_edges, features,
-                    similar, options.neighbors);
+  return scgp_graph(options.spatial_edges ? tissue.spatial.graph : no_edges, features, similar,
+                    options.neighbors);
 }
 
 std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph, double resolution,
@@ -127,9 +132,8 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
     });
     journal.record("resolution", resolutions.front());
   }
-  if (options.smooth) {
-    for (auto& labels : labellings) smooth_labels(tissue.spatial.graph, labels);
-  }
+  for (auto& labels : labellings)
+    smooth_labels(tissue.spatial.graph, labels, options.smooth_rounds);
   DomainResult result{.method = "scgp"};
   set_domains(result, tissue, labellings);
   result.confidence = to_input_order(tissue, share_inside(graph, labellings.front()), 0.0F);

@@ -20,7 +20,7 @@ void fill_from_neighbors(const Graph& graph, std::vector<Index>& labels);
 
 /// Gives each cell the label held by more than half of its neighbours, if there is one. A label
 /// that would vanish keeps its cells, so the number of domains does not change.
-void smooth_labels(const Graph& graph, std::vector<Index>& labels);
+void smooth_labels(const Graph& graph, std::vector<Index>& labels, int rounds = 1);
 
 /// Per cell, the share of its edge weight that stays within its label; 0 if it has no label or
 /// edge.

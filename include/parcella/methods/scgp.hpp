@@ -16,8 +16,8 @@ struct ScgpOptions {
   int neighbors = 2;                 ///< Feature edges per cell, the cell itself not counted.
   bool spatial_edges = true;
   bool damp_outliers = true;  ///< See `damp_outliers`. The paper does not.
-  double min_share = 0.002;  ///< With γ given, smaller partitions go to their neighbours.
-  bool smooth = true;        ///< Whether a cell follows the majority of its spatial neighbours.
+  double min_share = 0.002;   ///< With γ given, smaller partitions go to their neighbours.
+  int smooth_rounds = 3;  ///< How often cells follow their neighbours' majority. The paper has 1.
 };
 
 /// Weight = median feature distance / the edge's, capped at 3 so that equal cells do not dominate.

@@ -19,7 +19,7 @@ def scgp(
     spatial_edges: bool | None = None,
     damp_outliers: bool | None = None,
     min_share: float | None = None,
-    smooth: bool | None = None,
+    smooth_rounds: int | None = None,
     key_added: str = _keys.DOMAIN,
     copy: bool = False,
     **options: Unpack[InputOptions],
@@ -42,8 +42,8 @@ def scgp(
         False leaves outlying cells where they are, as the paper does.
     min_share
         With `resolution`, partitions below this share of the cells go to their neighbours.
-    smooth
-        Whether a cell takes the label of most of its spatial neighbours.
+    smooth_rounds
+        How often a cell takes the label of most of its spatial neighbours.
     key_added, copy
         The column to write, and whether to return a copy instead of changing `adata`.
     """
@@ -55,6 +55,6 @@ def scgp(
         spatial_edges=spatial_edges,
         damp_outliers=damp_outliers,
         min_share=min_share,
-        smooth=smooth,
+        smooth_rounds=smooth_rounds,
     )
     return run_method(adata, partial(_core.scgp, settings), key_added, copy, **options)
