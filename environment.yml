@@ -13,13 +13,18 @@ dependencies:
   - gtest
   - hdf5
   - libboost-devel
+  - libdeflate
   - libhwy
+  - libiconv
+  - liblzf
+  - libtiff
   - make
   - nanoflann
   - ninja
   - nlohmann_json
   - pip
   - pkg-config
+  - pugixml
   - python>=3.11
   - spectralib
   - tbb-devel

@@ -6,9 +6,19 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+find_package(TIFF REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Iconv REQUIRED)
+find_library(LZF_LIBRARY lzf REQUIRED)
 
 set(PARCELLA_LINKED_LIBRARIES
     TBB::tbb
     HDF5::HDF5
     ZLIB::ZLIB
+    PkgConfig::deflate
+    ${LZF_LIBRARY}
+    TIFF::TIFF
+    pugixml::pugixml
+    Iconv::Iconv
     PkgConfig::highway)

@@ -7,15 +7,19 @@ packages=(
   g++
   libboost-dev
   libcli11-dev
+  libdeflate-dev
   libeigen3-dev
   libfast-float-dev
   libfmt-dev
   libgtest-dev
   libhdf5-dev
   libhwy-dev
+  liblzf-dev
   libnanoflann-dev
+  libpugixml-dev
   libspectra-dev
   libtbb-dev
+  libtiff-dev
   ninja-build
   nlohmann-json3-dev
   pkg-config

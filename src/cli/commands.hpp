@@ -8,6 +8,9 @@ namespace parcella::cli {
 
 Command scgp_command();
 
+Command inspect_command();
+Command convert_command();
+
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
@@ -16,6 +19,8 @@ inline std::vector<Command> all_commands() {
       // Using them.
 
       // Files.
+      inspect_command(),
+      convert_command(),
   };
 }
 

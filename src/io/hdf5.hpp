@@ -30,6 +30,7 @@ constexpr Number number_of() {
 enum class Holds { integers, reals, booleans, texts, records, other };
 
 struct FileState;
+class Handle;
 
 /// A file's root, a group, a dataset, or one field of a dataset of records. Copies are cheap, and
 /// keep the file open. Every call holds one process-wide lock, since not every build of the HDF5
@@ -38,7 +39,8 @@ class Node {
  public:
   static Node open(const std::filesystem::path& file);
   static Node create(const std::filesystem::path& file);
-  /// Must be called on a created file's root, when no other node of it is left: the last bytes are
+  static Node update(const std::filesystem::path& file);
+  /// Must be called on a written file's root, when no other node of it is left: the last bytes are
   /// written here, and a failure to write them is an error.
   void close();
 
@@ -106,6 +108,9 @@ class Node {
   Node write_booleans(const std::string& name, const std::int8_t* values, const Shape& shape) const;
   /// Copies an element of any file, with all that is in it.
   void copy(const Node& source, const std::string& name) const;
+  void rename(const std::string& from, const std::string& to) const;
+  /// Does nothing if there is no such member.
+  void remove(const std::string& name) const;
 
   void set_attribute(const std::string& name, const std::string& text) const;
   void set_attribute(const std::string& name, const std::vector<std::string>& texts) const;
@@ -115,14 +120,13 @@ class Node {
 
  private:
   friend struct Access;
-  struct Object;
 
   void read_numbers(Number type, void* values, std::size_t count, std::size_t first) const;
   Node write_numbers(const std::string& name, Number type, const void* values,
                      const Shape& shape) const;
 
   std::shared_ptr<FileState> file_;
-  std::shared_ptr<const Object> object_;
+  std::shared_ptr<const Handle> object_;
   std::string path_;
   std::string field_;
 };

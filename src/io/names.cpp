@@ -1,0 +1,110 @@
+#include "io/names.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace parcella {
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lowered;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    if (text.starts_with(' ')) text.remove_prefix(1);
+    if (text.ends_with(' ')) text.remove_suffix(1);
+    if (text.starts_with(kNoBreakSpace)) text.remove_prefix(2);
+    if (text.ends_with(kNoBreakSpace)) text.remove_suffix(2);
+  }
+  return text;
+}
+
+std::string fold(std::string_view name) {
+  std::string folded;
+  char previous = 0;
+  for (const char c : lower_case(name)) {
+    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) folded += c;
+    if ((previous == '\xC2' && c == '\xB5') || (previous == '\xCE' && c == '\xBC')) folded += 'u';
+    previous = c;
+  }
+  return folded;
+}
+
+bool matches(const std::string& text, std::string_view pattern) {
+  std::string escaped;
+  for (const char c : pattern) {
+    if (c == '[' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return fnmatch(escaped.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+}
+
+bool matches_any(const std::string& text, Patterns patterns) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](const char* pattern) {
+    return fnmatch(pattern, text.c_str(), FNM_CASEFOLD) == 0;
+  });
+}
+
+bool contains(const Names& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+Names make_distinct(Names& names) {
+  std::unordered_map<std::string, std::size_t> uses;
+  for (const std::string& name : names) uses.emplace(name, 0);
+  Names repeated;
+  if (uses.size() == names.size()) return repeated;
+  for (std::string& name : names) {
+    std::size_t& number = uses[name];
+    if (number == 1) repeated.push_back(name);
+    if (number++ == 0) continue;
+    while (uses.contains(fmt::format("{}-{}", name, number - 1))) ++number;
+    name = fmt::format("{}-{}", name, number - 1);
+    uses.emplace(name, 1);
+  }
+  return repeated;
+}
+
+std::string unused_name(std::string name, const Names& taken, std::string_view prefix) {
+  while (contains(taken, name)) name.insert(0, prefix);
+  return name;
+}
+
+std::string stem_of(const std::filesystem::path& file) {
+  std::filesystem::path name = file.filename();
+  while (matches_any(name.extension().string(),
+                     {".gz", ".zip", ".csv", ".tsv", ".txt", ".parquet", ".h5ad", ".h5", ".zarr",
+                      ".gem", ".gef", ".tif", ".tiff", ".qptiff", ".btf", ".ome"})) {
+    name = name.stem();
+  }
+  return name.string();
+}
+
+std::vector<std::filesystem::path> find_files(const std::filesystem::path& folder,
+                                              std::string_view pattern) {
+  std::vector<std::filesystem::path> found;
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with('.') && matches(name, pattern)) found.push_back(entry.path());
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
+                                               Patterns patterns) {
+  for (const char* pattern : patterns) {
+    if (const auto found = find_files(folder, pattern); !found.empty()) return found[0];
+  }
+  return std::nullopt;
+}
+
+}  // namespace parcella
