@@ -25,6 +25,8 @@ void bind_tissue(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_scgp(nb::module_& module);
 
+void bind_analysis(nb::module_& module);
+
 void bind_simulate(nb::module_& module);
 
 void bind_command_line(nb::module_& module);

@@ -35,18 +35,21 @@ struct CompareOptions {
 };
 
 /// `family` is "share", "instance" or "expression". `measure` is, in that order, cell_share,
-/// area_share or volume_share; the instances' count, density, or median area, perimeter,
-/// elongation, thickness or volume; or a feature's name.
+/// area_share or volume_share; the instances' density (per mm²), per_1000_cells, or median area,
+/// perimeter, elongation, thickness or volume; or a feature's name.
 struct Comparison {
-  /// by, family, domain, measure, test, group_a, group_b, n_a, n_b, mean_a, mean_b, difference
-  /// (b - a), effect, effect_type, statistic, p_value, p_adjusted, note.
-  /// For a trend, a and b are the first and last group. P-values are two-sided, adjusted by
-  /// Benjamini-Hochberg within a family, and NaN where `note` says why. Counts are log2(1 + CPM).
+  /// by, family, domain, measure, test, group_a, group_b, n_replicates, n_a, n_b, mean_a, mean_b,
+  /// difference (b - a), effect, effect_type, statistic, p_value, p_adjusted, note. For a trend, a
+  /// and b are the first and last group. P-values are two-sided, adjusted by Benjamini-Hochberg
+  /// within a family, and NaN where `note` says why. Counts are log2(1 + CPM).
   Table tests;
   /// by, family, domain, measure, group, replicate, value: the points behind the tests, with the
   /// groups in order. Of expression, only the 1,000 measures of least p-value are kept.
   Table values;
 };
+
+/// Whether a column of this name holds the donors by default.
+bool is_donor_column(const std::string& name);
 
 Comparison compare(const Summaries& summaries, const CompareOptions& options, Journal& journal);
 

@@ -1,0 +1,36 @@
+"""What the functions that analyse domains share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from anndata import AnnData
+
+from parcella import _core, _keys
+from parcella._anndata import require
+from parcella._job import running
+from parcella._tables import to_categorical
+from parcella.tl._method import InputOptions, prepare_input
+
+
+@contextmanager
+def studying(
+    adata: AnnData,
+    key: str,
+    options: InputOptions,
+    obs_keys: Iterable[str | None] = (),
+    needs_values: bool = False,
+) -> Iterator[_core.Study]:
+    """The cells with the domains in `obs[key]`. `obs_keys` names the other columns to be read."""
+    domains = to_categorical(require(adata.obs, key, "obs", "key"))
+    if not domains.levels:
+        raise ValueError(f"adata.obs[{key!r}] is empty; name a column of domains with `key`")
+    if not needs_values:  # The labels stand in for the matrix, which may be large or missing.
+        options = {**options, "use_rep": f"obs/{key}", "layer": None}
+    with running(options.get("n_threads"), options.get("verbose", False)) as job:
+        dataset, tissue = prepare_input(adata, job, options, obs_keys)
+        yield _core.Study(dataset, tissue, job, domains)
+
+
+def added_key(key: str, name: str) -> str:
+    """The column for something per cell that follows from the domains in `key`."""
+    return name if key == _keys.DOMAIN else f"{key}_{name}"

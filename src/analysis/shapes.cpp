@@ -1,0 +1,222 @@
+#include "parcella/analysis/shapes.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/outlines.hpp"
+#include "analysis/plane.hpp"
+#include "analysis/tidy.hpp"
+#include "analysis/voxels.hpp"
+#include "parcella/analysis/composition.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/core/linear_algebra.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
+#include "parcella/graph/neighbors.hpp"
+
+namespace parcella {
+namespace {
+
+/// A connected component of one domain, of any size. Lengths are in coordinate units.
+struct Piece {
+  Index domain = 0;
+  std::vector<Index> members;  ///< Positions among the sample's cells.
+  std::vector<Polygon> outline;
+  Point3 center = {0, 0, kNoValue};
+  double area = kNoValue;
+  double perimeter = kNoValue;
+  Count holes = 0;
+  double elongation = kNoValue;
+  double thickness = kNoValue;
+  double thickness_iqr = kNoValue;
+  double volume = kNoValue;
+};
+
+struct Sample {
+  std::vector<Index> cells;
+  Matrix<double> points;
+  double spacing = 0;
+  bool is_volume = false;
+  std::vector<Index> labels;  ///< Each cell's piece.
+  std::vector<Piece> pieces;  ///< By falling size.
+  std::vector<double> border_distances;
+};
+
+/// The centre, and the longest axis over the shortest of the ellipse with the cells' spread.
+void measure_spread(const Sample& sample, Piece& piece) {
+  const auto points = take_rows(sample.points, piece.members);
+  for (std::size_t axis = 0; axis < points.cols(); ++axis) {
+    double sum = 0;
+    for (std::size_t row = 0; row < points.rows(); ++row) sum += points(row, axis);
+    piece.center[axis] = sum / points.rows();
+  }
+  Matrix<float> centered(points.rows(), sample.is_volume ? 3 : 2);
+  for (std::size_t row = 0; row < points.rows(); ++row) {
+    for (std::size_t axis = 0; axis < centered.cols(); ++axis) {
+      centered(row, axis) = points(row, axis) - piece.center[axis];
+    }
+  }
+  const auto variances = symmetric_eigen(covariance(centered)).values;
+  // A cell has a width of its own, or a single file of them would be infinitely long.
+  const double own = sample.spacing * sample.spacing / 12;
+  piece.elongation = std::sqrt(ratio(variances.front() + own, variances.back() + own));
+}
+
+void measure_outline(Piece& piece, double spacing, std::size_t min_cells) {
+  piece.area = piece.perimeter = 0;
+  plane::for_each_ring(piece.outline, [&](const Ring& ring) {
+    piece.area += plane::signed_area(ring);
+    piece.perimeter += plane::perimeter(ring);
+  });
+  for (const Polygon& polygon : piece.outline) piece.holes += polygon.holes.size();
+  if (piece.members.size() < min_cells) return;
+  const auto widths = plane::cross_sections(piece.outline, spacing, min_cells * spacing * spacing);
+  if (widths.empty()) return;
+  piece.thickness = median(widths);
+  piece.thickness_iqr = quantile(widths, 0.75) - quantile(widths, 0.25);
+}
+
+void measure_flat(Sample& sample, Layout layout, std::size_t min_cells) {
+  const Matrix<double> flat(sample.points.view().slice_cols(0, 2));
+  auto outlines = trace_outlines(flat, sample.labels, sample.pieces.size(), sample.spacing, layout);
+  sample.border_distances = plane::distances_to_outlines(flat, outlines, sample.spacing);
+  parallel_for(
+      outlines.size(),
+      [&](std::size_t at) {
+        sample.pieces[at].outline = std::move(outlines[at]);
+        measure_outline(sample.pieces[at], sample.spacing, min_cells);
+      },
+      8);
+}
+
+void measure_volume(Sample& sample) {
+  const Voxels voxels(sample.points);
+  const Box& box = voxels.box();
+  const auto piece_at = [&](std::size_t voxel) {
+    const Index cell = voxels.cells()[voxel];
+    return cell < 0 ? kUnassigned : sample.labels[cell];
+  };
+  for (Piece& piece : sample.pieces) piece.volume = 0;
+  std::vector<double> faces;
+  for (std::size_t voxel = 0; voxel + box.stride(2) < box.size(); ++voxel) {
+    const Index own = piece_at(voxel);
+    if (own >= 0) sample.pieces[own].volume += voxels.volume(voxel);
+    for (const int axis : {0, 1, 2}) {
+      if (piece_at(voxel + box.stride(axis)) == own) continue;
+      Point3 place = box.place_of(voxel);
+      place[axis] += 0.5;
+      for (const double coordinate : voxels.position(place)) faces.push_back(coordinate);
+    }
+  }
+  const std::size_t count = faces.size() / 3;
+  if (count == 0) return;
+  const auto distances =
+      nearest_positions(sample.points, {count, 3, std::move(faces)}, 1).distances;
+  sample.border_distances.assign(distances.flat().begin(), distances.flat().end());
+}
+
+void measure_sample(Sample& sample, const Categorical& domains, const Graph& spatial, Layout layout,
+                    std::size_t min_cells) {
+  const auto own_domains = take(domains.codes, sample.cells);
+  sample.labels = connected_components(subgraph(spatial, sample.cells), own_domains);
+  const std::size_t count = number_by_size(sample.labels);
+  for (auto& members : rows_by_code(sample.labels, count)) {
+    sample.pieces.push_back({own_domains[members[0]], std::move(members)});
+  }
+  sample.border_distances.assign(sample.cells.size(), kNoValue);
+  sample.is_volume = layout == Layout::volume && sample.points.cols() == 3;
+  if (sample.spacing > 0 && sample.is_volume) measure_volume(sample);
+  if (sample.spacing > 0 && !sample.is_volume) measure_flat(sample, layout, min_cells);
+  for (Piece& piece : sample.pieces) {
+    if (piece.members.size() >= min_cells) measure_spread(sample, piece);
+  }
+}
+
+/// Adds `name` and its share of each sample to the composition.
+void add_amounts(Table& composition, const std::string& name, const std::vector<Sample>& samples,
+                 double Piece::*amount, double factor) {
+  const std::size_t domains = composition.rows() / samples.size();
+  std::vector<double> amounts;
+  std::vector<double> shares;
+  for (const Sample& sample : samples) {
+    std::vector<double> sums(domains);
+    for (const Piece& piece : sample.pieces) sums[piece.domain] += factor * piece.*amount;
+    const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
+    for (const double sum : sums) {
+      amounts.push_back(total > 0 ? sum : kNoValue);
+      shares.push_back(ratio(sum, total));
+    }
+  }
+  composition.set(name, std::move(amounts));
+  composition.set(name + "_share", std::move(shares));
+}
+
+}  // namespace
+
+Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
+                      const SpatialGraph& spatial, const ShapeOptions& options) {
+  if (options.min_cells < 1)
+    fail("an instance's least size is {}; give 1 or more", options.min_cells);
+  const std::size_t min_cells = options.min_cells;
+  auto cells = rows_by_level(dataset.samples);
+  std::vector<Sample> samples(cells.size());
+  parallel_for(samples.size(), [&](std::size_t at) {
+    samples[at] = {cells[at], take_rows(dataset.coordinates, cells[at]), spatial.spacing[at]};
+    measure_sample(samples[at], domains, spatial.graph, spatial.layouts[at], min_cells);
+  });
+
+  const double um = dataset.um_per_unit.value_or(1);
+  const Text unit = length_unit(dataset.um_per_unit);
+  Shapes shapes{.composition = cell_composition(dataset.samples, domains),
+                .cell_instances = std::vector<Index>(dataset.size(), kUnassigned),
+                .border_distances = std::vector<double>(dataset.size(), kNoValue)};
+  add_amounts(shapes.composition, "area", samples, &Piece::area, um * um);
+  add_amounts(shapes.composition, "volume", samples, &Piece::volume, um * um * um);
+  std::vector<Count> counts(shapes.composition.rows());
+  TidyRows<Count, Text, Text, Count, double, double, double, double, double, Count, double, double,
+           double, double, Text>
+      rows({"instance", "sample", "domain", "n_cells", "x", "y", "z", "area", "perimeter",
+            "n_holes", "elongation", "thickness", "thickness_iqr", "volume", "length_unit"});
+  for (Index at = 0; at < static_cast<Index>(samples.size()); ++at) {
+    Sample& sample = samples[at];
+    std::stable_sort(sample.pieces.begin(), sample.pieces.end(),
+                     [](const Piece& a, const Piece& b) { return a.domain < b.domain; });
+    for (Piece& piece : sample.pieces) {
+      const bool is_instance = piece.members.size() >= min_cells;
+      for (const Index member : piece.members) {
+        shapes.border_distances[sample.cells[member]] = um * sample.border_distances[member];
+        if (is_instance) shapes.cell_instances[sample.cells[member]] = shapes.instances.size();
+      }
+      if (!is_instance) continue;
+      shapes.instances.push_back({at, piece.domain, std::move(piece.outline)});
+      ++counts[at * domains.levels.size() + piece.domain];
+      rows.add(shapes.instances.size(), dataset.samples.levels[at], domains.levels[piece.domain],
+               piece.members.size(), piece.center[0], piece.center[1], piece.center[2],
+               um * um * piece.area, um * piece.perimeter, piece.holes, piece.elongation,
+               um * piece.thickness, um * piece.thickness_iqr, um * um * um * piece.volume, unit);
+    }
+  }
+  shapes.measures = rows.finish();
+  shapes.composition.set("n_instances", std::move(counts));
+  shapes.composition.set("length_unit", std::vector<Text>(shapes.composition.rows(), unit));
+  return shapes;
+}
+
+Table instance_expression(const Shapes& shapes, const Expression& expression,
+                          std::span<const Index> features) {
+  const auto members = rows_by_code(shapes.cell_instances, shapes.instances.size());
+  const auto sums = sum_rows(take_columns(expression.values, features), members);
+  const Categorical samples = to_categorical(shapes.measures.at("sample"));
+  const Categorical domains = to_categorical(shapes.measures.at("domain"));
+  TidyRows<Count, Code, Code, Code, double> rows(
+      {"instance", "sample", "domain", "feature", "mean"});
+  for (std::size_t at = 0; at < members.size(); ++at) {
+    for (std::size_t feature = 0; feature < features.size(); ++feature) {
+      rows.add(at + 1, samples.codes[at], domains.codes[at], feature,
+               sums(at, feature) / members[at].size());
+    }
+  }
+  return rows.finish({samples.levels, domains.levels, take(expression.names, features)});
+}
+
+}  // namespace parcella

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+import scanpy as sc
+from labelled import lattice, tissue
+from scipy import stats
+
+import parcella as pc
+
+
+def branching():
+    """Cells along a stem that forks, in an embedding of 5 dimensions."""
+    random = np.random.default_rng(0)
+    time = random.uniform(0, 3, 600)
+    side = random.choice([-1, 1], 600) * np.maximum(time - 1.5, 0)
+    domains = np.select([time < 0.8, time < 2, side < 0], ["start", "fork", "left"], "right")
+    adata = tissue(lattice(30, 20), domains)
+    embedding = np.c_[time, side, np.zeros((600, 3))] + random.normal(0, 0.15, (600, 5))
+    adata.obsm["X_path"] = embedding.astype(np.float32)
+    return adata, time
+
+
+def test_paga_and_pseudotime_agree_with_scanpy():
+    adata, time = branching()
+    root = int(time.argmin())
+    paga, groups = pc.tl.trajectory(adata, use_rep="X_path", root_cell=str(root))
+    sc.pp.neighbors(adata, use_rep="X_path", transformer="sklearn")
+    # This transformer keeps one neighbour too many in the distances, which PAGA counts.
+    distances = adata.obsp["distances"].toarray()
+    distances[stats.rankdata(np.where(distances > 0, distances, np.inf), axis=1) > 14] = 0
+    adata.obsp["distances"] = type(adata.obsp["distances"])(distances)
+    sc.tl.paga(adata, "domain")
+    pairs = np.triu_indices(4, 1)
+    expected = adata.uns["paga"]
+    np.testing.assert_allclose(paga["connectivity"], expected["connectivities"].toarray()[pairs])
+    tree = expected["connectivities_tree"].toarray()
+    assert paga["in_tree"].to_list() == ((tree + tree.T)[pairs] > 0).tolist()
+
+    adata.uns["iroot"] = root
+    sc.tl.diffmap(adata)
+    sc.tl.dpt(adata)
+    np.testing.assert_allclose(adata.obs["pseudotime"], adata.obs["dpt_pseudotime"], atol=2e-3)
+    times = [group for _, group in adata.obs.groupby("domain", observed=True)["pseudotime"]]
+    assert groups["f_score"].iloc[-1] == pytest.approx(stats.f_oneway(*times).statistic)
+    against_rest = stats.f_oneway(times[0], np.concatenate(times[1:])).statistic
+    assert groups["f_score"][0] == pytest.approx(against_rest)
+    assert groups["deviation"][0] == pytest.approx(times[0].std())
+
+
+def test_a_root_domain_starts_at_its_far_end_and_islands_get_no_time():
+    adata, time = branching()
+    adata.obsm["X_path"][:30] += 50
+    with pytest.warns(UserWarning, match="30 of 600 cells are not connected"):
+        pc.tl.trajectory(adata, use_rep="X_path", root="start")
+    found = adata.obs["pseudotime"].to_numpy()
+    assert np.isnan(found[:30]).all()
+    assert time[np.nanargmin(found)] < 0.3
+    assert stats.spearmanr(found[30:], time[30:]).statistic > 0.9
+
+
+def test_without_an_embedding_the_features_serve():
+    adata = pc.simulate(n_samples=1, n_cells=500)
+    paga, groups = pc.tl.trajectory(adata, key="truth")
+    assert paga["in_tree"].sum() == 4
+    assert groups.empty
+
+
+def test_umap_is_scanpys_on_the_same_embedding(monkeypatch):
+    # The layout itself is scanpy's to test, and compiling it would take most of this suite's time.
+    adata, _ = branching()
+    monkeypatch.setattr(sc.pp, "neighbors", lambda cells, **_: None)
+    monkeypatch.setattr(sc.tl, "umap", lambda cells, **_: cells.obsm.update(X_umap=cells.X[:, :2]))
+    pc.tl.umap(adata, use_rep="X_path")
+    np.testing.assert_array_equal(adata.obsm["X_umap"], adata.obsm["X_path"][:, :2])
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"root": "end"}, "the domains are: fork"),
+        ({"root_cell": "x"}, "0 cells"),
+        ({"root": "start", "root_cell": "1"}, "not both"),
+        ({"n_neighbors": 1}, "2 to 200"),
+    ],
+)
+def test_bad_settings_are_named(settings, cause):
+    with pytest.raises(ValueError, match=cause):
+        pc.tl.trajectory(branching()[0], use_rep="X_path", **settings)
