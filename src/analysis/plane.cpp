@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "parcella/graph/neighbors.hpp"
-
 namespace parcella::plane {
 namespace {
 
@@ -114,37 +112,6 @@ std::vector<float> cross_sections(const std::vector<Polygon>& outline, double sp
     along -= walk.total();
   }
   return lengths;
-}
-
-std::vector<double> distances_to_outlines(const Matrix<double>& points,
-                                          const std::vector<std::vector<Polygon>>& outlines,
-                                          double spacing) {
-  // Sides are cut into short parts, so that those with the nearest middles are as good as nearest.
-  constexpr std::size_t kCandidates = 4;
-  std::vector<Point> middles;
-  std::vector<Point> halves;
-  for (const auto& outline : outlines) {
-    for_each_ring(outline, [&](const Ring& ring) {
-      for_each_side(ring, [&](Point from, Point to) {
-        const auto parts = static_cast<int>(std::ceil(2 * length(to - from) / spacing));
-        for (int part = 0; part < parts; ++part) {
-          middles.push_back(from + (part + 0.5) / parts * (to - from));
-          halves.push_back(0.5 / parts * (to - from));
-        }
-      });
-    });
-  }
-  const Neighbors nearest = nearest_positions(points, to_matrix(middles), kCandidates);
-  std::vector<double> distances(points.rows(), kInfinity);
-  for (std::size_t row = 0; row < points.rows(); ++row) {
-    for (const Index side : nearest.indices.row(row)) {
-      const Point offset = point_at(points, row) - middles[side];
-      const Point half = halves[side];
-      const double along = std::clamp(dot(offset, half) / dot(half, half), -1.0, 1.0);
-      distances[row] = std::min(distances[row], length(offset - along * half));
-    }
-  }
-  return distances;
 }
 
 }  // namespace parcella::plane

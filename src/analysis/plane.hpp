@@ -69,7 +69,6 @@ std::vector<float> cross_sections(const std::vector<Polygon>& outline, double sp
 
 /// From each point to the nearest of the outlines.
 std::vector<double> distances_to_outlines(const Matrix<double>& points,
-                                          const std::vector<std::vector<Polygon>>& outlines,
-                                          double spacing);
+                                          const std::vector<std::vector<Polygon>>& outlines);
 
 }  // namespace parcella::plane

@@ -79,7 +79,7 @@ void measure_outline(Piece& piece, double spacing, std::size_t min_cells) {
 void measure_flat(Sample& sample, Layout layout, std::size_t min_cells) {
   const Matrix<double> flat(sample.points.view().slice_cols(0, 2));
   auto outlines = trace_outlines(flat, sample.labels, sample.pieces.size(), sample.spacing, layout);
-  sample.border_distances = plane::distances_to_outlines(flat, outlines, sample.spacing);
+  sample.border_distances = plane::distances_to_outlines(flat, outlines);
   parallel_for(
       outlines.size(),
       [&](std::size_t at) {

@@ -70,7 +70,7 @@ def test_noisy_outlines_agree_with_shapely(layout):
     cells = shapely.points(points[codes >= 0])
     assert shapely.contains(own, cells).all()
     distances = shapely.distance(shapely.boundary(own), cells)
-    np.testing.assert_allclose(assigned["border_distance"], distances, atol=0.05)
+    np.testing.assert_allclose(assigned["border_distance"], distances, atol=1e-5)
     assert adata.obs.loc[codes < 0, ["instance", "border_distance"]].isna().all().all()
 
 
