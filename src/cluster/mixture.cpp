@@ -2,151 +2,257 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "parcella/cluster/kmeans.hpp"
+#include "parcella/cluster/softmax.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
 namespace {
 
-/// The rows' mean and covariance. With a shared covariance, the quadratic part of the likelihood
-/// depends on the rows only through these, so a step costs rows × columns × components.
-struct Moments {
-  explicit Moments(const Matrix<float>& points)
-      : mean(column_means(points)), scatter(covariance(points)) {}
+constexpr std::size_t kBlock = 256;
 
-  std::vector<double> mean;
-  Matrix<double> scatter;
-};
-
-Matrix<double> centered_means(const Mixture& model, const Moments& moments) {
-  Matrix<double> means(model.means.view().transposed());
-  for (std::size_t j = 0; j < means.rows(); ++j) {
-    for (double& value : means.row(j)) value -= moments.mean[j];
-  }
-  return means;
+/// Σ⁻¹·μ for each component, as columns.
+Matrix<double> slopes_of(const Mixture& model) {
+  return solve(model.covariance, Matrix<double>(model.means.view().transposed()));
 }
 
-/// The part of the mean log-likelihood that all components share.
-double shared_log_likelihood(const Mixture& model, const Moments& moments) {
-  const auto root = cholesky(model.covariance);
-  const auto ratio = solve(model.covariance, moments.scatter);
-  double sum = 0;
-  for (std::size_t j = 0; j < root.rows(); ++j) {
-    sum -= std::log(root(j, j)) + (ratio(j, j) + std::log(2 * std::numbers::pi)) / 2;
+void add_outer_product(Matrix<double>& matrix, std::span<const double> vector, double factor) {
+  for (std::size_t i = 0; i < vector.size(); ++i) {
+    for (std::size_t j = 0; j < vector.size(); ++j) matrix(i, j) += factor * vector[i] * vector[j];
   }
-  return sum;
 }
 
-MixtureResult expect(Mixture model, const Matrix<float>& points, const Moments& moments) {
-  const std::size_t count = model.weights.size();
-  const auto means = centered_means(model, moments);
-  const auto slopes = solve(model.covariance, means);
-  std::vector<float> biases(count);
-  for (std::size_t c = 0; c < count; ++c) {
-    double bias = std::log(model.weights[c]);
-    for (std::size_t j = 0; j < means.rows(); ++j) {
-      bias -= slopes(j, c) * (means(j, c) / 2 + moments.mean[j]);
-    }
-    biases[c] = static_cast<float>(bias);
-  }
-
-  MixtureResult result{.labels = std::vector<Index>(points.rows()),
-                       .probabilities = multiply(points, Matrix<float>(slopes.view()))};
-  const auto normalize = [&](std::size_t begin, std::size_t end, double* log_likelihood) {
-    for (std::size_t i = begin; i < end; ++i) {
-      const auto row = result.probabilities.row(i);
-      for (std::size_t c = 0; c < count; ++c) row[c] += biases[c];
-      const auto top = std::max_element(row.begin(), row.end());
-      const float peak = *top;
-      result.labels[i] = static_cast<Index>(top - row.begin());
-      float total = 0;
-      // Flushing tiny values keeps slow subnormal numbers out of the next product.
-      for (float& value : row) total += value = value - peak < -30 ? 0 : std::exp(value - peak);
-      for (float& value : row) value /= total;
-      *log_likelihood += peak + std::log(total);
-    }
-  };
-  result.log_likelihood = parallel_sum(points.rows(), 1, normalize, kCellBlock)[0] /
-                              static_cast<double>(points.rows()) +
-                          shared_log_likelihood(model, moments);
-  result.model = std::move(model);
-  return result;
-}
-
-Mixture maximize(const Matrix<float>& probabilities, const Matrix<float>& points,
-                 const Moments& moments, double ridge) {
-  const std::size_t width = points.cols();
-  const auto sums = cross_product(probabilities, points);
-  Mixture model{Matrix<float>(sums.rows(), width), moments.scatter, column_means(probabilities)};
-  for (std::size_t c = 0; c < sums.rows(); ++c) {
-    model.weights[c] = std::max(model.weights[c], 1e-12);
-    std::vector<double> offset(width);
-    for (std::size_t j = 0; j < width; ++j) {
-      const double mean = sums(c, j) / (model.weights[c] * static_cast<double>(points.rows()));
-      model.means(c, j) = static_cast<float>(mean);
-      offset[j] = mean - moments.mean[j];
-    }
-    for (std::size_t i = 0; i < width; ++i) {
-      for (std::size_t j = 0; j < width; ++j) {
-        model.covariance(i, j) -= model.weights[c] * offset[i] * offset[j];
+/// Expectation-maximisation on centred rows. With a shared covariance, the quadratic part of the
+/// likelihood depends on the rows only through their scatter, so a step is two thin products.
+class Fitter {
+ public:
+  /// No `weights` means equal ones.
+  Fitter(Matrix<float> points, std::span<const float> weights, double ridge)
+      : width_(points.cols()), shares_(weights.begin(), weights.end()) {
+    shares_.resize(points.rows(), 1);
+    const auto total = static_cast<float>(std::accumulate(shares_.begin(), shares_.end(), 0.0));
+    for (float& share : shares_) share /= total;
+    center_ = cross_product(FloatView{shares_.data(), shares_.size(), 1, 1}, points);
+    Matrix<float> weighted(points.rows(), width_ + 1);
+    for (std::size_t i = 0; i < points.rows(); ++i) {
+      for (std::size_t j = 0; j < width_; ++j) {
+        points(i, j) -= static_cast<float>(center_(0, j));
+        weighted(i, j) = shares_[i] * points(i, j);
       }
+      weighted(i, width_) = shares_[i];
+    }
+    scatter_ = cross_product(points, weighted.view().slice_cols(0, width_));
+    // The ridge follows the total variance, which also bounds the rounding of what is subtracted.
+    padded_scatter_ = scatter_;
+    add_ridge(padded_scatter_, ridge);
+    for (std::size_t j = 0; j < width_; ++j) padded_scatter_(j, j) *= 1 + 1e-5;
+    for (std::size_t begin = 0; begin < points.rows(); begin += kBlock) {
+      const std::size_t end = std::min(points.rows(), begin + kBlock);
+      blocks_.push_back({PackedMatrix(points.view().slice_rows(begin, end).transposed()),
+                         PackedMatrix(weighted.view().slice_rows(begin, end))});
     }
   }
-  // The ridge follows the total variance, which also bounds the rounding of the subtraction above.
-  Matrix<double> padded = moments.scatter;
-  add_ridge(padded, ridge);
-  for (std::size_t j = 0; j < width; ++j) {
-    model.covariance(j, j) += padded(j, j) - moments.scatter(j, j) * (1 - 1e-5);
-  }
-  return model;
-}
 
-MixtureResult run_from_kmeans(const Matrix<float>& points, const Moments& moments,
-                              std::size_t count, const MixtureOptions& options, Seed seed) {
-  const auto start = kmeans(points, count, {.starts = 1, .max_iterations = 20, .seed = seed});
-  MixtureResult fit{.probabilities = Matrix<float>(points.rows(), count),
-                    .log_likelihood = -INFINITY};
-  for (std::size_t i = 0; i < points.rows(); ++i) fit.probabilities(i, start.labels[i]) = 1;
-  for (int iteration = 0; iteration < std::max(options.max_iterations, 1); ++iteration) {
-    const double before = fit.log_likelihood;
-    fit = expect(maximize(fit.probabilities, points, moments, options.ridge), points, moments);
-    if (fit.log_likelihood - before < options.tolerance) break;
+  Mixture from_labels(std::span<const Index> labels, std::size_t count) const {
+    return maximize(count, [&](std::size_t block) {
+      Matrix<float> memberships(count, blocks_[block].columns.cols());
+      for (std::size_t i = 0; i < memberships.cols(); ++i) {
+        memberships(labels[block * kBlock + i], i) = 1;
+      }
+      return memberships;
+    });
   }
-  return fit;
-}
+
+  /// Returns the mean log-likelihood before the last step.
+  double improve(Mixture& model, int steps, double tolerance) const {
+    check_interrupt();
+    double likelihood = -INFINITY;
+    for (int step = 0; step < steps; ++step) {
+      const double before = std::exchange(likelihood, shared_log_likelihood(model));
+      const Discriminant discriminant(model);
+      model = maximize(model.weights.size(), [&](std::size_t block) {
+        Matrix<float> memberships = discriminant.scores(blocks_[block].columns);
+        likelihood += softmax_columns(memberships, std::span(shares_).subspan(block * kBlock));
+        return memberships;
+      });
+      if (std::abs(likelihood - before) < tolerance) break;
+    }
+    return likelihood;
+  }
+
+  Mixture uncentered(Mixture model) const {
+    for (std::size_t c = 0; c < model.means.rows(); ++c) {
+      for (std::size_t j = 0; j < width_; ++j)
+        model.means(c, j) += static_cast<float>(center_(0, j));
+    }
+    return model;
+  }
+
+ private:
+  struct Block {
+    PackedMatrix columns;
+    PackedMatrix weighted_rows;  ///< Each row times its share, and then that share.
+  };
+
+  double shared_log_likelihood(const Mixture& model) const {
+    const auto root = cholesky(model.covariance);
+    const auto ratio = solve(model.covariance, scatter_);
+    double sum = 0;
+    for (std::size_t j = 0; j < width_; ++j) {
+      sum -= std::log(root(j, j)) + (ratio(j, j) + std::log(2 * std::numbers::pi)) / 2;
+    }
+    return sum;
+  }
+
+  /// memberships(block) gives components × the block's rows.
+  template <class Memberships>
+  Mixture maximize(std::size_t count, Memberships&& memberships) const {
+    Matrix<double> sums(count, width_ + 1);
+    Matrix<float> part(count, width_ + 1);
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+      multiply_block(memberships(block), blocks_[block].weighted_rows, part.view());
+      for (std::size_t j = 0; j < part.flat().size(); ++j) sums.data()[j] += part.data()[j];
+    }
+    Mixture model{Matrix<float>(count, width_), padded_scatter_, std::vector<double>(count)};
+    for (std::size_t c = 0; c < count; ++c) {
+      model.weights[c] = std::max(sums(c, width_), 1e-12);
+      const auto mean = sums.row(c).first(width_);
+      for (double& value : mean) value /= model.weights[c];
+      std::copy(mean.begin(), mean.end(), model.means.row(c).begin());
+      add_outer_product(model.covariance, mean, -model.weights[c]);
+    }
+    return model;
+  }
+
+  std::size_t width_;
+  std::vector<float> shares_;
+  Matrix<double> center_;
+  Matrix<double> scatter_;
+  Matrix<double> padded_scatter_;
+  std::vector<Block> blocks_;
+};
 
 }  // namespace
 
-MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
-                          const MixtureOptions& options) {
-  const auto rows =
-      Random(options.seed).sample(points.rows(), std::max(options.sample_size, 20 * count));
-  auto sample = take_rows(points, rows);
-  const auto center = column_means(sample);
-  for (std::size_t i = 0; i < sample.rows(); ++i) {
-    for (std::size_t j = 0; j < center.size(); ++j) sample(i, j) -= static_cast<float>(center[j]);
+Discriminant::Discriminant(const Mixture& model) : biases_(model.weights.size()) {
+  const auto slopes = slopes_of(model);
+  slopes_ = Matrix<float>(slopes.view().transposed());
+  for (std::size_t c = 0; c < biases_.size(); ++c) {
+    double bias = std::log(model.weights[c]);
+    for (std::size_t j = 0; j < slopes.rows(); ++j) bias -= slopes(j, c) * model.means(c, j) / 2;
+    biases_[c] = static_cast<float>(bias);
   }
-  const Moments moments(sample);
-  std::vector<MixtureResult> fits(std::max(options.starts, 1));
-  parallel_for(fits.size(), [&](std::size_t start) {
-    fits[start] = run_from_kmeans(sample, moments, count, options, Random(options.seed, start)());
-  });
-  Mixture best = std::max_element(fits.begin(), fits.end(), [](const auto& a, const auto& b) {
-                   return a.log_likelihood < b.log_likelihood;
-                 })->model;
-  for (std::size_t c = 0; c < count; ++c) {
-    for (std::size_t j = 0; j < center.size(); ++j)
-      best.means(c, j) += static_cast<float>(center[j]);
-  }
-  return apply_mixture(std::move(best), points);
 }
 
-MixtureResult apply_mixture(Mixture model, const Matrix<float>& points) {
-  return expect(std::move(model), points, Moments(points));
+Matrix<float> Discriminant::scores(const PackedMatrix& columns) const {
+  Matrix<float> slopes(components(), columns.rows());
+  Matrix<float> scores(components(), columns.cols());
+  for (std::size_t c = 0; c < components(); ++c) {
+    std::copy_n(slopes_.row(c).begin(), slopes_.cols(), slopes.row(c).begin());
+    std::fill_n(scores.row(c).begin(), scores.cols(), biases_[c]);
+  }
+  multiply_block(slopes, columns, scores.view(), Accumulate::yes);
+  return scores;
+}
+
+std::vector<Index> Discriminant::labels(const PackedMatrix& columns) const {
+  return top_rows(scores(columns));
+}
+
+MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
+                          const MixtureOptions& options) {
+  const auto sample = take_rows(
+      points,
+      Random(options.seed).sample(points.rows(), std::max(options.sample_size, 20 * count)));
+  const Fitter fitter(sample, {}, options.ridge);
+  std::vector<MixtureResult> fits(std::max(options.starts, 1));
+  parallel_for(fits.size(), [&](std::size_t start) {
+    const Seed seed = Random(options.seed, start)();
+    auto& fit = fits[start];
+    fit.model = fitter.from_labels(
+        kmeans(sample, count, {.starts = 1, .max_iterations = 20, .seed = seed}).labels, count);
+    fit.log_likelihood =
+        fitter.improve(fit.model, std::max(options.max_iterations, 1), options.tolerance);
+  });
+  MixtureResult best = *std::max_element(
+      fits.begin(), fits.end(),
+      [](const auto& a, const auto& b) { return a.log_likelihood < b.log_likelihood; });
+  best.model = fitter.uncentered(std::move(best.model));
+  const Discriminant discriminant(best.model);
+  best.labels.resize(points.rows());
+  parallel_blocks(points.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
+    const PackedMatrix columns(points.view().slice_rows(begin, end).transposed());
+    const auto labels = discriminant.labels(columns);
+    std::copy(labels.begin(), labels.end(), &best.labels[begin]);
+  });
+  return best;
+}
+
+std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const float> weights,
+                                    std::span<const std::size_t> counts,
+                                    const MergingOptions& options) {
+  constexpr double kTolerance = 1e-3;
+  const auto [fewest, most] = std::minmax_element(counts.begin(), counts.end());
+  const std::size_t first = std::min(2 * *most + 4, points.rows());
+  const auto start =
+      kmeans(points, first, {.starts = 1, .max_iterations = 3, .seed = options.seed});
+  const Fitter fitter(points, weights, options.ridge);
+  Mixture model = fitter.from_labels(start.labels, first);
+  fitter.improve(model, 6, kTolerance);
+  std::vector<Mixture> models(counts.size());
+  for (std::size_t count = first;; --count) {
+    const bool is_wanted = std::find(counts.begin(), counts.end(), count) != counts.end();
+    fitter.improve(model, is_wanted ? 15 : 2, kTolerance);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (std::min(counts[i], first) == count) models[i] = fitter.uncentered(model);
+    }
+    if (count <= *fewest) return models;
+    apply_merge(model, cheapest_merge(model, options.entropy_weight));
+  }
+}
+
+Merge cheapest_merge(const Mixture& model, double entropy_weight) {
+  const auto inner = product(Matrix<double>(model.means.view()), slopes_of(model));
+  const auto& weights = model.weights;
+  Merge best{.dropped = 1, .cost = INFINITY};
+  for (std::size_t b = 1; b < weights.size(); ++b) {
+    for (std::size_t a = 0; a < b; ++a) {
+      const double distance = std::max(inner(a, a) + inner(b, b) - 2 * inner(a, b), 0.0);
+      const double both = weights[a] + weights[b];
+      const double entropy =
+          weights[a] * std::log(both / weights[a]) + weights[b] * std::log(both / weights[b]);
+      const double cost =
+          std::log1p(weights[a] * weights[b] / both * distance) / 2 - entropy_weight * entropy;
+      if (cost < best.cost) best = {a, b, cost};
+    }
+  }
+  return best;
+}
+
+void apply_merge(Mixture& model, const Merge& merge) {
+  const double both = model.weights[merge.kept] + model.weights[merge.dropped];
+  const double share = model.weights[merge.dropped] / both;
+  std::vector<double> difference(model.means.cols());
+  for (std::size_t j = 0; j < difference.size(); ++j) {
+    difference[j] = model.means(merge.dropped, j) - model.means(merge.kept, j);
+    model.means(merge.kept, j) += static_cast<float>(share * difference[j]);
+  }
+  add_outer_product(model.covariance, difference, both * share * (1 - share));
+  model.weights[merge.kept] = both;
+  auto others = first_indices(model.weights.size());
+  std::erase(others, static_cast<Index>(merge.dropped));
+  model.weights = take(model.weights, others);
+  model.means = take_rows(model.means, others);
+}
+
+Mixture mixture_of_labels(const Matrix<float>& points, std::span<const float> weights,
+                          std::span<const Index> labels) {
+  const Fitter fitter(points, weights, MergingOptions().ridge);
+  return fitter.uncentered(fitter.from_labels(labels, count_labels(labels).size()));
 }
 
 }  // namespace parcella

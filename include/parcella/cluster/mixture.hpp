@@ -1,11 +1,37 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "parcella/core/matrix.hpp"
+#include "parcella/core/product.hpp"
 #include "parcella/core/random.hpp"
 
 namespace parcella {
+
+/// Gaussians that share one covariance.
+struct Mixture {
+  Matrix<float> means;
+  Matrix<double> covariance;
+  std::vector<double> weights;
+};
+
+/// A mixture's log-probabilities, up to a term that all components share. They are linear.
+class Discriminant {
+ public:
+  Discriminant() = default;
+  explicit Discriminant(const Mixture& model);
+
+  std::size_t components() const { return biases_.size(); }
+  /// Components × points, for points packed as columns. Features past the model's are ignored.
+  Matrix<float> scores(const PackedMatrix& columns) const;
+  /// Each point's likeliest component.
+  std::vector<Index> labels(const PackedMatrix& columns) const;
+
+ private:
+  Matrix<float> slopes_;
+  std::vector<float> biases_;
+};
 
 struct MixtureOptions {
   int starts = 10;
@@ -17,24 +43,44 @@ struct MixtureOptions {
   Seed seed = kDefaultSeed;
 };
 
-/// Gaussians that share one covariance.
-struct Mixture {
-  Matrix<float> means;
-  Matrix<double> covariance;
-  std::vector<double> weights;
-};
-
 struct MixtureResult {
   Mixture model;
-  std::vector<Index> labels;    ///< The likeliest component. A component may win no row.
-  Matrix<float> probabilities;  ///< Rows × components.
-  double log_likelihood = 0;    ///< Mean per row.
+  std::vector<Index> labels;  ///< The likeliest component. A component may win no row.
+  double log_likelihood = 0;  ///< Mean per fitted row.
 };
 
 /// Expectation-maximisation from k-means starts; the likeliest fit is kept.
 MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
                           const MixtureOptions& options);
 
-MixtureResult apply_mixture(Mixture model, const Matrix<float>& points);
+struct MergingOptions {
+  double ridge = 1e-3;
+  double entropy_weight = 0.3;  ///< As in cheapest_merge.
+  Seed seed = kDefaultSeed;
+};
+
+/// One mixture for each of `counts`, from one fit that starts with more than twice the largest and
+/// merges two components at a time. That finds likelier fits than ten fresh starts, small
+/// components above all. `weights` says how many cells each row stands for.
+std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const float> weights,
+                                    std::span<const std::size_t> counts,
+                                    const MergingOptions& options);
+
+struct Merge {
+  std::size_t kept = 0;
+  std::size_t dropped = 0;  ///< Above `kept`. The components after it move down by one.
+  double cost = 0;
+};
+
+/// The two components whose union loses the least log-likelihood per row. A merge also makes labels
+/// cheaper to state, and `entropy_weight` of that gain counts: the more, the sooner two halves of a
+/// large domain are joined again.
+Merge cheapest_merge(const Mixture& model, double entropy_weight);
+
+void apply_merge(Mixture& model, const Merge& merge);
+
+/// The mixture with one component per label, each of which must occur.
+Mixture mixture_of_labels(const Matrix<float>& points, std::span<const float> weights,
+                          std::span<const Index> labels);
 
 }  // namespace parcella

@@ -1,0 +1,74 @@
+#include "parcella/features/diffusion.hpp"
+
+#include "parcella/core/parallel.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "features/diffusion.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace parcella::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Fills as many whole vectors of columns as fit from `col` on, and returns the first column left.
+template <class Tag>
+HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in, float* out,
+                                       std::size_t begin, std::size_t end, std::size_t col) {
+  const std::size_t* offsets = graph.offsets.data();
+  const Index* targets = graph.targets.data();
+  const float* weights = graph.weights.empty() ? nullptr : graph.weights.data();
+  for (; col + hn::Lanes(tag) <= in.cols; col += hn::Lanes(tag)) {
+    const float* column = in.data + col;
+    for (std::size_t node = begin; node < end; ++node) {
+      auto sum = hn::Zero(tag);
+      float total = 0;
+      for (std::size_t at = offsets[node]; at < offsets[node + 1]; ++at) {
+        const float weight = weights == nullptr ? 1 : weights[at];
+        sum = hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, column + targets[at] * in.cols), sum);
+        total += weight;
+      }
+      auto value = hn::LoadU(tag, column + node * in.cols);
+      if (total > 0) {
+        value = hn::MulAdd(sum, hn::Set(tag, 0.5F / total), hn::Mul(value, hn::Set(tag, 0.5F)));
+      }
+      hn::StoreU(value, tag, out + node * in.cols + col);
+    }
+  }
+  return col;
+}
+
+void diffuse_rows(const Graph& graph, FloatView in, float* out, std::size_t begin,
+                  std::size_t end) {
+  std::size_t col = diffuse_columns(hn::ScalableTag<float>(), graph, in, out, begin, end, 0);
+  col = diffuse_columns(hn::CappedTag<float, 4>(), graph, in, out, begin, end, col);
+  diffuse_columns(hn::CappedTag<float, 1>(), graph, in, out, begin, end, col);
+}
+
+}  // namespace parcella::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace parcella {
+
+HWY_EXPORT(diffuse_rows);
+
+const Matrix<float>& Diffusion::after(int rounds) {
+  for (; rounds_ < rounds; ++rounds_) {
+    if (spare_.empty()) spare_ = Matrix<float>(values_.rows(), values_.cols());
+    parallel_blocks(values_.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
+      HWY_DYNAMIC_DISPATCH(diffuse_rows)(graph_, values_, spare_.data(), begin, end);
+    });
+    std::swap(values_, spare_);
+  }
+  return values_;
+}
+
+Matrix<float> Diffusion::finish(int rounds) && {
+  after(rounds);
+  return std::move(values_);
+}
+
+}  // namespace parcella
+#endif

@@ -1,0 +1,74 @@
+#include "parcella/features/modalities.hpp"
+
+#include <cmath>
+
+#include "parcella/core/error.hpp"
+#include "parcella/core/statistics.hpp"
+
+namespace parcella {
+namespace {
+
+double total_variance(const Matrix<float>& values) {
+  const auto spread = covariance(values);
+  double sum = 0;
+  for (std::size_t j = 0; j < spread.rows(); ++j) sum += spread(j, j);
+  return sum;
+}
+
+const Matrix<float>& checked_embedding(const Dataset& dataset, const Modality& modality) {
+  if (!(modality.weight > 0 && std::isfinite(modality.weight))) {
+    fail("the modality '{}' has the weight {}; give one above 0", modality.embedding,
+         modality.weight);
+  }
+  const auto found = dataset.embeddings.find(modality.embedding);
+  if (found == dataset.embeddings.end()) {
+    fail("the modality '{}' is not among the input's embeddings (obsm); check its name",
+         modality.embedding);
+  }
+  const auto values = found->second.flat();
+  if (!std::all_of(values.begin(), values.end(),
+                   [](float value) { return std::isfinite(value); })) {
+    fail("the modality '{}' has missing or infinite values; fill them in", modality.embedding);
+  }
+  if (total_variance(found->second) <= 0) {
+    fail("the modality '{}' is the same for all cells; leave it out", modality.embedding);
+  }
+  return found->second;
+}
+
+Matrix<float> reduced(const Matrix<float>& embedding, const Dataset& dataset,
+                      std::span<const Index> cells, FeatureOptions options, Seed seed) {
+  Dataset alone{.samples = dataset.samples,
+                .values = Values::dense(embedding),
+                .feature_names = std::vector<std::string>(embedding.cols())};
+  if (!options.batch_key.empty()) {
+    alone.annotations.set(options.batch_key, dataset.annotations.at(options.batch_key));
+  }
+  options.exclude.clear();
+  Journal unheard;
+  return make_features(alone, cells, {}, ValueKind::normalized, options, seed, unheard);
+}
+
+}  // namespace
+
+Matrix<float> add_modalities(Matrix<float> features, const Dataset& dataset,
+                             std::span<const Index> cells, std::span<const Modality> modalities,
+                             const FeatureOptions& options, Seed seed) {
+  if (modalities.empty()) return features;
+  const double variance = std::max(total_variance(features), 1e-12);
+  for (const Modality& modality : modalities) {
+    const auto extra = reduced(checked_embedding(dataset, modality), dataset, cells, options, seed);
+    const auto scale = static_cast<float>(
+        std::sqrt(modality.weight * variance / std::max(total_variance(extra), 1e-30)));
+    Matrix<float> both(features.rows(), features.cols() + extra.cols());
+    for (std::size_t i = 0; i < both.rows(); ++i) {
+      const auto rest = std::copy_n(features.row(i).begin(), features.cols(), both.row(i).begin());
+      std::transform(extra.row(i).begin(), extra.row(i).end(), rest,
+                     [scale](float value) { return scale * value; });
+    }
+    features = std::move(both);
+  }
+  return features;
+}
+
+}  // namespace parcella

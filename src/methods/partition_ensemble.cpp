@@ -1,0 +1,205 @@
+#include "methods/partition_ensemble.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "parcella/cluster/cleanup.hpp"
+#include "parcella/cluster/consensus.hpp"
+#include "parcella/cluster/sketch.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
+#include "parcella/features/diffusion.hpp"
+
+namespace parcella {
+namespace {
+
+/// How one member looks at smoothed factors.
+struct Recipe {
+  std::size_t factors;
+  double entropy_weight;
+  /// Whether it sees only each row's direction, which keeps a few strong patches from taking the
+  /// components that large, mild domains need.
+  bool is_directional;
+};
+constexpr std::array<Recipe, 5> kRecipes{
+    {{8, 0.1, false}, {12, 0.6, false}, {16, 0.1, false}, {16, 0.6, false}, {16, 0.3, true}}};
+
+constexpr double kLeastDomainShare = 0.003;
+
+/// Multiples of the scale, as long as the tissue holds some dozens of independent patches.
+std::vector<int> smoothing_ladder(const FactorField& field) {
+  constexpr double kNodesPerRound = 120;
+  std::vector<int> ladder;
+  for (const double multiple : {0.5, 1.0, 2.0, 4.0, 8.0}) {
+    const double longest = static_cast<double>(field.graph.size()) / kNodesPerRound;
+    ladder.push_back(static_cast<int>(std::min(multiple * field.scale, longest)));
+  }
+  return ladder;
+}
+
+/// The factors smoothed in one way.
+struct View {
+  std::size_t first_member;
+  const SpatialFactors& factors;
+  const Matrix<float>& smoothed;
+};
+
+/// Only one view exists at a time, so memory does not grow with the members.
+void for_each_view(const FactorField& field, const Journal::Stage& stage,
+                   const std::function<void(const View&)>& visit) {
+  const auto ladder = smoothing_ladder(field);
+  std::size_t view = 0;
+  for (const SpatialFactors* factors : {&field.unit, &field.capped}) {
+    for (const Graph* graph : {&field.graph, &field.layers}) {
+      Diffusion diffusion(*graph, factors->scores);
+      for (const int rounds : ladder) {
+        visit({view * kRecipes.size(), *factors, diffusion.after(rounds)});
+        stage.progress(static_cast<double>(++view) / static_cast<double>(4 * ladder.size()));
+      }
+    }
+  }
+}
+
+Matrix<float> directions(Matrix<float> rows, const SpatialFactors& factors) {
+  const auto weights = factors.signal_weights();
+  const std::array<float, kFactorColumns> origin{};
+  for (std::size_t i = 0; i < rows.rows(); ++i) {
+    const auto row = rows.row(i);
+    for (std::size_t j = 0; j < kFactorColumns; ++j) row[j] *= weights[j];
+    const float scale = 1 / std::sqrt(squared_distance(row, origin) + 1e-20F);
+    for (float& value : row) value *= scale;
+  }
+  return rows;
+}
+
+/// Rows of a view, ready for the members to label.
+class PackedRows {
+ public:
+  PackedRows(FloatView rows, const SpatialFactors& factors)
+      : plain_(rows.transposed()),
+        directional_(directions(Matrix<float>(rows), factors).view().transposed()) {}
+
+  std::vector<Index> labels(const Recipe& recipe, const Discriminant& member) const {
+    return member.labels(recipe.is_directional ? directional_ : plain_);
+  }
+
+ private:
+  PackedMatrix plain_;
+  PackedMatrix directional_;
+};
+
+/// The members for one number of domains.
+struct Committee {
+  std::vector<Discriminant> members;
+  std::vector<std::vector<Index>> sketch_labels;
+};
+
+std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& factors,
+                                const Matrix<float>& sketch_rows, const Sketch& sketch,
+                                const std::vector<std::size_t>& counts, Random random) {
+  const std::size_t most = *std::max_element(counts.begin(), counts.end());
+  const Sketch drawn = draw(sketch, std::max<std::size_t>(2048, 64 * most), random);
+  Matrix<float> rows = take_rows(sketch_rows, drawn.rows);
+  if (recipe.is_directional) rows = directions(std::move(rows), factors);
+  const std::size_t width = std::min(recipe.factors, factors.autocorrelations.size());
+  return fit_by_merging(Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
+                        {.entropy_weight = recipe.entropy_weight, .seed = random()});
+}
+
+std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,
+                                      const std::vector<std::size_t>& counts, Seed seed,
+                                      Journal& journal) {
+  std::vector<Committee> committees(counts.size());
+  for_each_view(field, journal.stage("mixtures"), [&](const View& view) {
+    const auto rows = take_rows(view.smoothed, sketch.rows);
+    const PackedRows packed(rows, view.factors);
+    for (auto& committee : committees) {
+      committee.members.resize(view.first_member + kRecipes.size());
+      committee.sketch_labels.resize(committee.members.size());
+    }
+    parallel_for(kRecipes.size(), [&](std::size_t r) {
+      const std::size_t m = view.first_member + r;
+      const auto models =
+          fit_member(kRecipes[r], view.factors, rows, sketch, counts, Random(seed, 1 + m));
+      for (std::size_t k = 0; k < counts.size(); ++k) {
+        committees[k].members[m] = Discriminant(models[k]);
+        committees[k].sketch_labels[m] = packed.labels(kRecipes[r], committees[k].members[m]);
+      }
+    });
+  });
+  return committees;
+}
+
+/// Each node joins the domain whose mean labels are nearest to its own.
+std::vector<Index> nearest_domains(const Matrix<float>& support, std::span<const float> cohesion) {
+  std::vector<Index> labels(support.rows());
+  parallel_for(
+      labels.size(),
+      [&](std::size_t node) {
+        const auto closeness = [&](Index domain) {
+          return 2 * support(node, domain) - cohesion[domain];
+        };
+        for (Index domain = 1; domain < static_cast<Index>(cohesion.size()); ++domain) {
+          if (closeness(domain) > closeness(labels[node])) labels[node] = domain;
+        }
+      },
+      kCellBlock);
+  return labels;
+}
+
+/// A domain that won no node takes back its nodes in the sketch, so that the count stays exact.
+void restore_lost_domains(std::vector<Index>& labels, const Sketch& sketch,
+                          const Consensus& consensus) {
+  while (true) {
+    auto sizes = count_labels(labels);
+    sizes.resize(consensus.cohesion.size());
+    if (std::find(sizes.begin(), sizes.end(), 0) == sizes.end()) return;
+    for (std::size_t i = 0; i < sketch.rows.size(); ++i) {
+      if (sizes[consensus.labels[i]] == 0) labels[sketch.rows[i]] = consensus.labels[i];
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Labelling> label_by_ensemble(const FactorField& field,
+                                         const std::vector<std::size_t>& counts,
+                                         std::size_t sketch_size, Seed seed, Journal& journal) {
+  Random random(seed);
+  auto smoothed = diffuse(field.graph, field.unit.scores, field.scale);
+  const Sketch sketch = draw(whole_sketch(smoothed), sketch_size, random);
+  smoothed = take_rows(smoothed, sketch.rows);
+  journal.record("sketch_size", sketch.rows.size());
+
+  const auto committees = fit_committees(field, sketch, counts, seed, journal);
+  const auto stage = journal.stage("consensus");
+  const auto least_size = static_cast<double>(crumb_size(field.graph.size(), kLeastDomainShare));
+  std::vector<Consensus> agreed;
+  std::vector<Labelling> labellings;
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    agreed.push_back(
+        find_consensus(committees[k].sketch_labels, sketch.weights, counts[k], least_size, seed));
+    labellings.push_back(
+        {.support = Matrix<float>(field.graph.size(), counts[k]),
+         .profile = mixture_of_labels(smoothed, sketch.weights, agreed[k].labels)});
+  }
+  for_each_view(field, stage, [&](const View& view) {
+    parallel_blocks(field.graph.size(), 256, [&](std::size_t begin, std::size_t end) {
+      const PackedRows packed(view.smoothed.view().slice_rows(begin, end), view.factors);
+      for (std::size_t k = 0; k < counts.size(); ++k) {
+        for (std::size_t r = 0; r < kRecipes.size(); ++r) {
+          const std::size_t m = view.first_member + r;
+          add_votes(agreed[k].votes[m], packed.labels(kRecipes[r], committees[k].members[m]),
+                    labellings[k].support.view().slice_rows(begin, end));
+        }
+      }
+    });
+  });
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    labellings[k].labels = nearest_domains(labellings[k].support, agreed[k].cohesion);
+    restore_lost_domains(labellings[k].labels, sketch, agreed[k]);
+  }
+  return labellings;
+}
+
+}  // namespace parcella

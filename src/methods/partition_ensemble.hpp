@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "parcella/cluster/mixture.hpp"
+#include "parcella/core/journal.hpp"
+#include "parcella/features/factors.hpp"
+
+namespace parcella {
+
+/// What the ensemble works on. Its nodes are cells or, for very fine bins, pools of them.
+struct FactorField {
+  Graph graph;
+  Graph layers;  ///< The same edges, weighted to follow layers.
+  SpatialFactors unit;
+  SpatialFactors capped;
+  int scale = 1;  ///< Rounds of diffusion.
+};
+
+struct Labelling {
+  std::vector<Index> labels;  ///< Per node. Every label has some.
+  Matrix<float> support;      ///< Nodes × labels: each node's mean association with each domain.
+  Mixture profile;            ///< The domains' smoothed factors, for the hierarchy.
+};
+
+/// One labelling for each of `counts`: the consensus of mixtures that are fitted, on a sketch of at
+/// most `sketch_size` nodes, to the factors smoothed in many ways.
+std::vector<Labelling> label_by_ensemble(const FactorField& field,
+                                         const std::vector<std::size_t>& counts,
+                                         std::size_t sketch_size, Seed seed, Journal& journal);
+
+}  // namespace parcella
