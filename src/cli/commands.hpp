@@ -6,6 +6,7 @@ namespace parcella::cli {
 
 // One file each.
 
+Command partition_command();
 Command scgp_command();
 
 Command inspect_command();
