@@ -9,6 +9,7 @@ namespace parcella::cli {
 Command partition_command();
 Command scgp_command();
 
+Command simulate_command();
 Command inspect_command();
 Command convert_command();
 
@@ -22,6 +23,7 @@ inline std::vector<Command> all_commands() {
       // Files.
       inspect_command(),
       convert_command(),
+      simulate_command(),
   };
 }
 
