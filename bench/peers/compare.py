@@ -57,7 +57,8 @@ def markdown(table: pd.DataFrame, ours: str) -> str:
             row |= versus(by_section[ours], by_section[method])
         rows.append(row)
     cells = pd.DataFrame(rows).fillna("").replace("nan", "")
-    lines = [list(cells), ["---"] + ["--:"] * (cells.shape[1] - 1), *cells.to_numpy().tolist()]
+    lines: list[list[str]] = [list(cells.columns), ["---"] + ["--:"] * (cells.shape[1] - 1)]
+    lines += cells.to_numpy().tolist()
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

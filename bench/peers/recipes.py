@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -52,12 +52,6 @@ def normalized(data: AnnData, *, log: bool = True) -> AnnData:
     return result[:, logged.var["highly_variable"]].copy()
 
 
-def add_expression_graph(data: AnnData) -> None:
-    if has_counts(data):
-        sc.pp.pca(data)
-    sc.pp.neighbors(data, use_rep="X_pca")
-
-
 def add_spatial_graph(data: AnnData, layout: Layout, cell_neighbors: int) -> None:
     import squidpy as sq
 
@@ -67,21 +61,27 @@ def add_spatial_graph(data: AnnData, layout: Layout, cell_neighbors: int) -> Non
         sq.gr.spatial_neighbors_grid(data, n_neighs=LATTICE_NEIGHBORS[layout])
 
 
-def search_resolution(cluster: Callable[[float], Any], k: int) -> Any:
-    """Labels with k clusters, or the nearest count that 12 tries reach."""
+class Attempt(NamedTuple):
+    miss: int
+    resolution: float
+    labels: Any
+
+
+def search_resolution(cluster: Callable[[float], Any], k: int) -> Attempt:
+    """A clustering with k clusters, or the nearest count that 12 tries reach."""
     low, high, resolution = 0.0, math.inf, 0.5
     tried = []
     for _ in range(12):
         labels = cluster(resolution)
         found = len(set(labels))
-        tried.append((abs(found - k), labels))
+        tried.append(Attempt(abs(found - k), resolution, labels))
         if found == k:
             break
         low, high = (resolution, high) if found < k else (low, resolution)
         # The count grows about as the square root of the resolution; bisect once it is bracketed.
         bracketed = low > 0 and high < math.inf
         resolution = math.sqrt(low * high) if bracketed else resolution * (k / found) ** 2
-    return min(tried, key=lambda attempt: attempt[0])[1]
+    return min(tried, key=lambda attempt: attempt.miss)
 
 
 def reaching(k: int, algorithm: str) -> AbstractContextManager[Any]:
@@ -96,7 +96,7 @@ def reaching(k: int, algorithm: str) -> AbstractContextManager[Any]:
             original(data, resolution=candidate, key_added=key_added)
             return data.obs[key_added].copy()
 
-        data.obs[key_added] = search_resolution(cluster, k)
+        data.obs[key_added] = search_resolution(cluster, k).labels
 
     return mock.patch.object(sc.tl, algorithm, search)
 
@@ -109,10 +109,6 @@ def squidpy_niches(data: AnnData, k: int, layout: Layout, flavor: str) -> Any:
     if flavor == "cellcharter":
         data.X = sparse.csr_matrix(data.X)  # it accepts nothing else
         options = {"n_components": k}
-    elif flavor == "neighborhood":  # needs cell types, which the sections lack
-        add_expression_graph(data)
-        sc.tl.leiden(data, flavor="igraph", n_iterations=2, key_added="type")
-        options["groups"] = "type"
     add_spatial_graph(data, layout, cell_neighbors=20)
     with reaching(k, "leiden"):
         sq.gr.calculate_niche(data, flavor=flavor, **options)
@@ -126,10 +122,10 @@ def add_niche_components(data: AnnData, knn: int) -> None:
     npc.wf.nichepca(data, knn=knn, pipeline=steps)
 
 
-def nichepca(data: AnnData, k: int, layout: Layout, knn: int) -> Any:
+def nichepca(data: AnnData, k: int, layout: Layout) -> Any:
     import nichepca as npc
 
-    add_niche_components(data, knn)
+    add_niche_components(data, knn=25)
     sc.pp.neighbors(data, use_rep="X_npca")
     npc.cl.leiden_with_nclusters(data, k)
     return data.obs["leiden"]
@@ -159,7 +155,7 @@ def banksy(data: AnnData, k: int, layout: Layout) -> Any:
     graph = LeidenPartition(augmented.obsm["reduced_pc_20"], num_nn=50, verbose=False)
     labels = search_resolution(
         lambda resolution: graph.partition(resolution, n_iterations=-1, seed=1234)[0].dense, k
-    )
+    ).labels
     return refine_once(data, labels, truth_labels=None, coord_keys=keys)[0]
 
 
@@ -167,13 +163,26 @@ def spatialleiden(data: AnnData, k: int, layout: Layout) -> Any:
     import spatialleiden as sl
 
     data = normalized(data)
-    add_expression_graph(data)
+    if has_counts(data):
+        sc.pp.pca(data)
+    sc.pp.neighbors(data, use_rep="X_pca")
     add_spatial_graph(data, layout, cell_neighbors=10)
     if layout == "cells":
         distances = data.obsp["spatial_distances"]
         data.obsp["spatial_connectivities"] = sl.distance2connectivity(distances)
-    sl.search_resolution(data, k, spatial_kwargs={"layer_ratio": 1.8, "directed": (False, True)})
-    return data.obs["spatialleiden"]
+
+    # The two stages of its own search_resolution, whose steps of 0.1 need many more tries.
+    def by_expression(resolution: float) -> Any:
+        sl.leiden(data, resolution=resolution)
+        return data.obs["leiden"].copy()
+
+    def by_both(resolution: float) -> Any:
+        resolutions = (latent_resolution, resolution)
+        sl.spatialleiden(data, resolution=resolutions, layer_ratio=1.8, directed=(False, True))
+        return data.obs["spatialleiden"].copy()
+
+    latent_resolution = search_resolution(by_expression, k).resolution
+    return search_resolution(by_both, k).labels
 
 
 def spagcn(data: AnnData, k: int, layout: Layout) -> Any:
@@ -203,13 +212,11 @@ def spagcn(data: AnnData, k: int, layout: Layout) -> Any:
 
 
 PEERS: dict[str, Recipe] = {
-    "nichepca_25": partial(nichepca, knn=25),
+    "nichepca": nichepca,
     "nichepca_kmeans": nichepca_kmeans,
     "squidpy_cellcharter": partial(squidpy_niches, flavor="cellcharter"),
     "banksy": banksy,
     "squidpy_utag": partial(squidpy_niches, flavor="utag"),
     "spatialleiden": spatialleiden,
     "spagcn": spagcn,
-    "nichepca_10": partial(nichepca, knn=10),
-    "squidpy_neighborhood": partial(squidpy_niches, flavor="neighborhood"),
 }
