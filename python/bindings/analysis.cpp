@@ -85,6 +85,7 @@ void bind_statistics(nb::module_& module) {
       .def_rw("donor_key", &CompareOptions::donor_key)
       .def_rw("min_cells", &CompareOptions::min_cells);
   def_choice(compare, "test", &CompareOptions::test);
+  module.def("check_domains", &check_domains);
   module.def("is_donor_column", &is_donor_column);
 }
 

@@ -30,6 +30,13 @@ double log2_ratio(double observed, double expected) {
 
 }  // namespace
 
+void check_domains(const Categorical& domains, const std::string& column) {
+  constexpr std::size_t kMostDomains = 2000;  // Some tables have a row per pair.
+  if (!domains.levels.empty() && domains.levels.size() <= kMostDomains) return;
+  fail("the column '{}' has {} distinct values; name one that holds 1 to {} domains", column,
+       domains.levels.size(), kMostDomains);
+}
+
 Table cell_composition(const Categorical& samples, const Categorical& domains) {
   const auto counts = count_cells(samples, domains);
   TidyRows<Text, Text, Count, double> rows({"sample", "domain", "n_cells", "cell_share"});

@@ -1,10 +1,8 @@
 #include "parcella/analysis/expression.hpp"
 
 #include <cmath>
-#include <unordered_set>
 
 #include "analysis/tidy.hpp"
-#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/value_kind.hpp"
@@ -57,22 +55,8 @@ Values log_normalize(Values values) {
 
 }  // namespace
 
-std::vector<std::string> distinct_feature_names(const Dataset& dataset) {
-  std::vector<std::string> names = dataset.feature_names;
-  std::unordered_set<std::string> taken(names.begin(), names.end());
-  std::map<std::string, int> repeats;
-  for (std::string& name : names) {
-    const auto [entry, is_first] = repeats.try_emplace(name, 0);
-    if (is_first) continue;
-    do {
-      name = fmt::format("{}-{}", entry->first, ++entry->second);
-    } while (!taken.insert(name).second);
-  }
-  return names;
-}
-
 Expression make_expression(const Dataset& dataset, ValueKind kind) {
-  Expression expression{dataset.values, distinct_feature_names(dataset)};
+  Expression expression{dataset.values, dataset.feature_names};
   const auto& data = dataset.values.data;
   kind = resolve_kind(dataset, kind);
   if (kind == ValueKind::counts) {

@@ -9,6 +9,10 @@ namespace parcella::cli {
 Command partition_command();
 Command scgp_command();
 
+Command describe_command();
+Command compare_command();
+Command evaluate_command();
+
 Command simulate_command();
 Command inspect_command();
 Command convert_command();
@@ -19,6 +23,9 @@ inline std::vector<Command> all_commands() {
       // Finding domains.
 
       // Using them.
+      describe_command(),
+      compare_command(),
+      evaluate_command(),
 
       // Files.
       inspect_command(),

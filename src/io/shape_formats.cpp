@@ -7,26 +7,28 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/tidy.hpp"
+#include "parcella/core/error.hpp"
 
 namespace parcella {
 namespace {
 
-void append_ring(std::string& text, const Ring& ring) {
+void append_ring(std::string& text, const Ring& ring, double scale) {
   for (std::size_t i = 0; i <= ring.size(); ++i) {
     const auto [x, y] = ring[i % ring.size()];
-    fmt::format_to(std::back_inserter(text), "{}[{:.10g},{:.10g}]", i == 0 ? '[' : ',', x, y);
+    fmt::format_to(std::back_inserter(text), "{}[{:.10g},{:.10g}]", i == 0 ? '[' : ',', scale * x,
+                   scale * y);
   }
   text += ']';
 }
 
-void append_geometry(std::string& text, const std::vector<Polygon>& outline) {
+void append_geometry(std::string& text, const std::vector<Polygon>& outline, double scale) {
   const bool several = outline.size() > 1;
   text +=
       several ? R"({"type":"MultiPolygon","coordinates":[)" : R"({"type":"Polygon","coordinates":)";
   for (const Polygon& polygon : outline) {
     text += &polygon == outline.data() ? "[" : ",[";
-    append_ring(text, polygon.shell);
-    for (const Ring& hole : polygon.holes) append_ring(text += ',', hole);
+    append_ring(text, polygon.shell, scale);
+    for (const Ring& hole : polygon.holes) append_ring(text += ',', hole, scale);
     text += ']';
   }
   text += several ? "]}" : "}";
@@ -56,8 +58,10 @@ void append_bytes(std::string& bytes, std::span<const T> values) {
 
 }  // namespace
 
-std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& domains,
-                       Index sample) {
+std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& domains, Index sample,
+                       double scale) {
+  if (!(scale > 0 && std::isfinite(scale)))
+    fail("the outlines' scale is {}; give a positive factor", scale);
   const auto& all = shapes.instances;
   std::string text;
   for (auto instance = std::partition_point(
@@ -67,7 +71,7 @@ std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& dom
     text += text.empty() ? R"({"type":"FeatureCollection","features":[)" : ",";
     text += fmt::format("\n{{\"type\":\"Feature\",\"properties\":{},\"geometry\":",
                         properties(shapes, instance - all.begin(), domains[instance->domain]));
-    append_geometry(text, instance->outline);
+    append_geometry(text, instance->outline, scale);
     text += '}';
   }
   if (!text.empty()) text += "\n]}\n";

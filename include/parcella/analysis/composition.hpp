@@ -5,6 +5,9 @@
 
 namespace parcella {
 
+/// Throws InputError for a column that is empty, or has too many values to be one of domains.
+void check_domains(const Categorical& domains, const std::string& column);
+
 // Unassigned cells count towards no share. Domains and cell types come in the order of the levels.
 
 /// sample, domain, n_cells, cell_share: a row for every pair, zeros included. `measure_shapes`

@@ -25,9 +25,6 @@ struct Expression {
 /// Counts are scaled to the median total and logged. All else stays as it is.
 Expression make_expression(const Dataset& dataset, ValueKind kind = ValueKind::automatic);
 
-/// The feature names, with "-1", "-2", ... after those that repeat.
-std::vector<std::string> distinct_feature_names(const Dataset& dataset);
-
 /// Row g sums the rows listed in groups[g].
 Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups);
 

@@ -84,10 +84,19 @@ def outlines(
     *,
     key: str = _keys.DOMAIN,
     min_cells: int | None = None,
+    scale: float = 1,
     **options: Unpack[InputOptions],
 ) -> dict[str, dict[str, Any]]:
-    """Per flat sample, its instances as a GeoJSON FeatureCollection, for QuPath or shapely."""
+    """Per flat sample, its instances as a GeoJSON FeatureCollection, for QuPath or shapely.
+
+    Parameters
+    ----------
+    scale
+        Multiplies the coordinates. QuPath wants the image's pixels.
+    """
     with studying(adata, key, options) as study:
         shapes = measure_shapes(study, min_cells)
-    texts = {name: shapes.geojson(study.domains, at) for at, name in enumerate(study.samples)}
+    texts = {
+        name: shapes.geojson(study.domains, at, scale) for at, name in enumerate(study.samples)
+    }
     return {name: json.loads(text) for name, text in texts.items() if text}

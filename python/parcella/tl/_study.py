@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import pandas as pd
 from anndata import AnnData
+from anndata.utils import make_index_unique
 
 from parcella import _core, _keys
 from parcella._anndata import require
@@ -22,12 +24,12 @@ def studying(
 ) -> Iterator[_core.Study]:
     """The cells with the domains in `obs[key]`. `obs_keys` names the other columns to be read."""
     domains = to_categorical(require(adata.obs, key, "obs", "key"))
-    if not domains.levels:
-        raise ValueError(f"adata.obs[{key!r}] is empty; name a column of domains with `key`")
+    _core.check_domains(domains, key)
     if not needs_values:  # The labels stand in for the matrix, which may be large or missing.
         options = {**options, "use_rep": f"obs/{key}", "layer": None}
     with running(options.get("n_threads"), options.get("verbose", False)) as job:
         dataset, tissue = prepare_input(adata, job, options, obs_keys)
+        dataset.feature_names = make_index_unique(pd.Index(dataset.feature_names)).to_list()
         yield _core.Study(dataset, tissue, job, domains)
 
 

@@ -1,0 +1,107 @@
+#include "cli/study.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "cli/console.hpp"
+#include "cli/read_options.hpp"
+#include "parcella/analysis/composition.hpp"
+
+namespace parcella::cli {
+namespace {
+
+TissueOptions options_of(const RunRecord& run) {
+  const auto choice_of = [&]<class Enum>(const char* name, Enum& value) {
+    if (const auto text = setting_of<std::string>(run, name))
+      value = parse_choice<Enum>(*text, name);
+  };
+  TissueOptions options;
+  FeatureOptions& features = options.features;
+  choice_of("layout", options.spatial.layout);
+  choice_of("normalize", features.normalize);
+  choice_of("batch_correction", features.batch_correction);
+  options.spatial.max_edge = setting_of<double>(run, "max_edge");
+  options.seed = setting_of<std::int64_t>(run, "seed").value_or(options.seed);
+  features.batch_key = setting_of<std::string>(run, "batch_key").value_or("");
+  features.exclude =
+      setting_of<std::vector<std::string>>(run, "exclude").value_or(features.exclude);
+  return options;
+}
+
+Categorical choose_domains(const LoadedResult& loaded, const std::string& column) {
+  if (column.empty()) return loaded.result.domains;
+  const Column* own = loaded.result.columns.find(column);
+  Categorical domains =
+      to_categorical(own != nullptr ? *own : loaded.dataset.annotations.at(column));
+  check_domains(domains, column);
+  return domains;
+}
+
+std::string cell_text(const Column& column, Index row) {
+  return std::visit(
+      [row]<class T>(const T& values) {
+        if constexpr (std::is_same_v<T, Categorical>) {
+          return std::string(values.text(row));
+        } else if constexpr (std::is_same_v<T, std::vector<double>>) {
+          return std::isnan(values[row]) ? "" : fmt::format("{:.4g}", values[row]);
+        } else {
+          return fmt::to_string(values[row]);
+        }
+      },
+      column);
+}
+
+}  // namespace
+
+std::vector<Option> study_options(StudySettings& settings) {
+  return {{"folder", &settings.folder, "A result folder", Need::required},
+          {"--domains", &settings.domains,
+           "A column to take as the domains instead, such as domain_k8 or an annotation"}};
+}
+
+std::vector<Option> value_options(StudySettings& settings) {
+  return {{"--features", &settings.features,
+           "The values to describe by: X, raw, layers/NAME or obs/COLUMN. By default the run's, or "
+           "X if that used an embedding or cell types"},
+          {"--normalize", choice(settings.normalize), "What those values are"}};
+}
+
+Study open_study(const StudySettings& settings, const Invocation& invocation) {
+  const std::string used = read_run_json(settings.folder).read.features;
+  const bool is_derived = used.starts_with("obsm/") || used.starts_with("obs/");
+  std::string features = is_derived ? "" : used;
+  if (!settings.features.empty()) features = settings.features == "X" ? "" : settings.features;
+
+  Study study{load_result(settings.folder, invocation, features)};
+  study.domains = choose_domains(study, settings.domains);
+  study.options = options_of(study.run);
+  if (features != used || settings.normalize != ValueKind::automatic) {
+    study.options.features.normalize = settings.normalize;
+  }
+  const auto stage = invocation.journal.stage("spatial graph");
+  const Dataset& dataset = study.dataset;
+  study.spatial = spatial_graph(dataset.coordinates, dataset.samples, dataset.um_per_unit,
+                                study.options.spatial, invocation.journal);
+  return study;
+}
+
+void print_table(const Table& table, const std::vector<std::string>& columns,
+                 std::span<const Index> rows) {
+  std::vector<std::string> lines(rows.size() + 1);
+  for (const std::string& name : columns) {
+    std::vector<std::string> texts = {name};
+    std::size_t width = name.size();
+    for (const Index row : rows) {
+      width = std::max(width, texts.emplace_back(printable(cell_text(table.at(name), row))).size());
+    }
+    for (std::size_t i = 0; i < lines.size(); ++i)
+      lines[i] += fmt::format("{:<{}}  ", texts[i], width);
+  }
+  for (const std::string& line : lines) {
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+  std::fflush(stdout);
+}
+
+}  // namespace parcella::cli
