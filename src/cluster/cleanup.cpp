@@ -44,7 +44,8 @@ void drop_small(std::vector<Index>& labels, std::size_t least_size) {
 }
 
 void fill_from_neighbors(const Graph& graph, std::vector<Index>& labels) {
-  std::vector<float> sums(count_labels(labels).size());
+  const auto none = static_cast<Index>(count_labels(labels).size());
+  std::vector<float> sums(none + 1);
   WeightTally tally(sums);
   std::vector<Index> front;
   for (Index cell = 0; cell < static_cast<Index>(labels.size()); ++cell) {
@@ -53,12 +54,13 @@ void fill_from_neighbors(const Graph& graph, std::vector<Index>& labels) {
   while (!front.empty()) {
     std::vector<std::pair<Index, Index>> filled;
     for (const Index cell : front) {
-      tally.expect(graph.degree(cell));
-      graph.for_each_edge(cell, [&](Index other, float weight) {
-        if (labels[other] >= 0) tally.add(labels[other], weight);
-      });
+      tally.add_edges(graph, cell,
+                      [&](Index other) { return labels[other] < 0 ? none : labels[other]; });
       std::pair<float, Index> best{0, kUnassigned};
-      tally.drain([&](Index label, float weight) { best = std::max(best, {weight, label}); });
+      for (const Index label : tally.labels()) {
+        if (label != none) best = std::max(best, {tally.sum(label), label});
+      }
+      tally.clear();
       if (best.second >= 0) filled.emplace_back(cell, best.second);
     }
     for (const auto& [cell, label] : filled) labels[cell] = label;

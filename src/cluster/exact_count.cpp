@@ -16,7 +16,8 @@ namespace {
 constexpr int kMostBisections = 5;
 
 /// Splits each of `groups` by `labels`, and returns how many groups there are now.
-std::size_t intersect(std::vector<Index>& groups, std::size_t count, std::span<const Index> labels) {
+std::size_t intersect(std::vector<Index>& groups, std::size_t count,
+                      std::span<const Index> labels) {
   const Members members(groups, count);
   std::vector<Index> latest(labels.size(), -1);
   Index next = 0;
@@ -53,7 +54,7 @@ std::vector<Index> optimize_by_ensemble(const Graph& graph, std::span<const doub
            network_quality(network.graph, network.masses, penalty, b);
   });
   auto labels = take(*best, cores);
-  optimize_labels(graph, masses, penalty, {}, 2, seed, labels);
+  optimize_labels(graph, masses, penalty, {}, 1, seed, labels);
   return labels;
 }
 

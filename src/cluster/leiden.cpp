@@ -25,7 +25,7 @@ struct Level {
 
 /// Random, yet one window of consecutive nodes at a time, whose edges then stay in the cache.
 std::vector<Index> visiting_order(std::size_t nodes, Random& random) {
-  constexpr std::size_t kWindow = 2048;
+  constexpr std::size_t kWindow = 256;
   auto windows = first_indices((nodes + kWindow - 1) / kWindow);
   random.shuffle(windows);
   std::vector<Index> order;
@@ -39,68 +39,86 @@ std::vector<Index> visiting_order(std::size_t nodes, Random& random) {
   return order;
 }
 
-/// Moves nodes to their best community until none gains, revisiting the neighbours of each mover.
-void move_nodes(const Level& level, std::vector<Index> queue, std::vector<Index>& labels) {
-  // Sums of floats are inexact; without a margin two equal choices could swap for ever.
-  constexpr double kMargin = 1 + 1e-6;
-  const std::size_t nodes = level.size();
-  std::vector<double> community_mass(nodes);
-  std::vector<Index> community_size(nodes);
-  for (std::size_t node = 0; node < nodes; ++node) {
-    community_mass[labels[node]] += level.masses[node];
-    ++community_size[labels[node]];
+/// Moves nodes to their best community. After the first sweep, only the neighbours of movers are
+/// due.
+class LocalMoving {
+ public:
+  LocalMoving(const Level& level, std::vector<Index>& labels)
+      : level_(level),
+        labels_(labels),
+        mass_(level.size()),
+        size_(level.size()),
+        sums_(level.size()),
+        is_due_(level.size(), 1) {
+    for (std::size_t node = 0; node < level.size(); ++node) {
+      mass_[labels[node]] += level.masses[node];
+      ++size_[labels[node]];
+    }
+    for (Index label = 0; label < static_cast<Index>(level.size()); ++label) {
+      if (size_[label] == 0) unused_.push_back(label);
+    }
   }
-  std::vector<Index> unused;
-  for (Index label = 0; label < static_cast<Index>(nodes); ++label) {
-    if (community_size[label] == 0) unused.push_back(label);
+
+  void run(std::span<const Index> order, int most_sweeps) {
+    bool moved = true;
+    for (int sweep = 0; sweep < most_sweeps && std::exchange(moved, false); ++sweep) {
+      check_interrupt();
+      for (const Index node : order) {
+        if (is_due_[node] == 0 || level_.is_fixed(node)) continue;
+        is_due_[node] = 0;
+        const Index best = best_community(node);
+        if (best == labels_[node]) continue;
+        move(node, best);
+        moved = true;
+      }
+    }
   }
-  std::vector<float> sums(nodes);
-  WeightTally tally(sums);
-  std::vector<std::uint8_t> queued(nodes, 1);
-  queue.push_back(0);  // A ring with one spare place, which may be written before it is claimed.
-  const auto advance = [&](std::size_t& place, std::size_t step) {
-    place += step;
-    if (place == queue.size()) place = 0;
-  };
 
-  for (std::size_t head = 0, tail = nodes; head != tail; advance(head, 1)) {
-    if (head % (1 << 16) == 0) check_interrupt();
-    const Index node = queue[head];
-    if (level.is_fixed(node)) continue;
-    queued[node] = 0;
-    const Index own = labels[node];
-    const double mass = level.masses[node];
-    const double cost = level.penalty * mass;
-    tally.expect(level.graph.degree(node));
-    level.graph.for_each_edge(node, [&](Index other, float w) { tally.add(labels[other], w); });
-
+ private:
+  Index best_community(Index node) {
+    // Sums of floats are inexact; without a margin two equal choices could keep swapping.
+    constexpr double kMargin = 1 + 1e-6;
+    const Index own = labels_[node];
+    const double mass = level_.masses[node];
+    const double cost = level_.penalty * mass;
+    tally_.add_edges(level_.graph, node, [&](Index other) { return labels_[other]; });
     Index best = own;
-    double best_gain = tally.sum(own) * kMargin - cost * (community_mass[own] - mass);
-    if (best_gain < 0 && community_size[own] > 1) {
-      best = unused.back();
+    double best_gain = tally_.sum(own) * kMargin - cost * (mass_[own] - mass);
+    if (best_gain < 0 && size_[own] > 1) {
+      best = unused_.back();
       best_gain = 0;
     }
-    tally.drain([&](Index label, float weight) {
-      const double gain = weight - cost * community_mass[label];
+    for (const Index label : tally_.labels()) {
+      const double gain = tally_.sum(label) - cost * mass_[label];
       best = gain > best_gain ? label : best;
       best_gain = std::max(gain, best_gain);
-    });
-    if (best == own) continue;
+    }
+    tally_.clear();
+    return best;
+  }
 
-    if (community_size[best]++ == 0) unused.pop_back();
-    if (--community_size[own] == 0) unused.push_back(own);
-    community_mass[own] -= mass;
-    community_mass[best] += mass;
-    labels[node] = best;
-    for (const Index other : level.graph.neighbors(node)) {
-      const auto is_due =
-          static_cast<std::uint8_t>((queued[other] ^ 1) & int{labels[other] != best});
-      queue[tail] = other;
-      queued[other] |= is_due;
-      advance(tail, is_due);
+  void move(Index node, Index to) {
+    const Index from = std::exchange(labels_[node], to);
+    if (size_[to]++ == 0) unused_.pop_back();
+    if (--size_[from] == 0) unused_.push_back(from);
+    mass_[from] -= level_.masses[node];
+    mass_[to] += level_.masses[node];
+    const Index* labels = labels_.data();
+    std::uint8_t* is_due = is_due_.data();
+    for (const Index other : level_.graph.neighbors(node)) {
+      is_due[other] |= static_cast<std::uint8_t>(labels[other] != to);
     }
   }
-}
+
+  const Level& level_;
+  std::vector<Index>& labels_;
+  std::vector<double> mass_;
+  std::vector<Index> size_;
+  std::vector<Index> unused_;
+  std::vector<float> sums_;
+  WeightTally tally_{sums_};
+  std::vector<std::uint8_t> is_due_;
+};
 
 /// Splits each community into well-connected pieces, named after one of their nodes. A node that is
 /// still alone joins the piece where it gains most. Communities are independent of each other.
@@ -130,17 +148,13 @@ class Refinement {
     const std::size_t block = 1 + communities * kCellBlock / level_.size();
     parallel_blocks(communities, block, [&](std::size_t begin, std::size_t end) {
       WeightTally tally(sums_);
-      std::vector<std::pair<Index, float>> inside;
-      for (std::size_t label = begin; label < end; ++label) {
-        refine(members.of(label), tally, inside);
-      }
+      for (std::size_t label = begin; label < end; ++label) refine(members.of(label), tally);
     });
     return std::move(piece_);
   }
 
  private:
-  void refine(std::span<const Index> nodes, WeightTally& tally,
-              std::vector<std::pair<Index, float>>& inside) {
+  void refine(std::span<const Index> nodes, WeightTally& tally) {
     double total = 0;
     Index anchor = -1;
     for (const Index node : nodes) {
@@ -156,25 +170,23 @@ class Refinement {
     };
     for (const Index node : nodes) {
       if (grown_[node] != 0 || !is_well_connected(node)) continue;
-      // Filtering without a branch first: which neighbours are inside is hard to predict.
-      inside.resize(std::max(inside.size(), level_.graph.degree(node)));
-      std::size_t count = 0;
-      level_.graph.for_each_edge(node, [&](Index other, float weight) {
-        inside[count] = {other, weight};
-        count += static_cast<std::size_t>(labels_[other] == labels_[node]);
+      // Edges that leave the community go to the node's own piece, which is no candidate.
+      const Index label = labels_[node];
+      tally.add_edges(level_.graph, node, [&](Index other) {
+        return piece_[node + (other - node) * Index{labels_[other] == label}];
       });
-      tally.expect(count);
-      for (std::size_t i = 0; i < count; ++i) tally.add(piece_[inside[i].first], inside[i].second);
-
+      tally.take(node);
+      const double cost = level_.penalty * mass_[node];
       Index best = node;
       double best_gain = 0;
-      float tie = 0;
-      tally.drain([&](Index piece, float weight) {
-        const double gain = weight - level_.penalty * mass_[node] * mass_[piece];
-        if (gain > best_gain && is_well_connected(piece)) {
-          std::tie(best, best_gain, tie) = std::tuple(piece, gain, weight);
-        }
-      });
+      for (const Index piece : tally.labels()) {
+        const double gain =
+            (tally.sum(piece) - cost * mass_[piece]) * double(is_well_connected(piece));
+        best = gain > best_gain ? piece : best;
+        best_gain = std::max(gain, best_gain);
+      }
+      const float tie = tally.sum(best);
+      tally.clear();
       if (best == node) continue;
       piece_[node] = best;
       grown_[best] = 1;
@@ -203,9 +215,13 @@ std::size_t compact(std::vector<Index>& labels) {
   return count;
 }
 
+/// One of Leiden's iterations, from this level down. Nodes also move on the way back, which does as
+/// much good as a second iteration at a fifth of its cost, and lets the way down be brief.
 void optimize_level(const Level& level, Random& random, std::vector<Index>& labels) {
+  constexpr int kSweepsDown = 4;
+  constexpr int kSweepsBack = 100;
   const auto order = visiting_order(level.size(), random);
-  move_nodes(level, order, labels);
+  LocalMoving(level, labels).run(order, kSweepsDown);
   const std::size_t communities = compact(labels);
   if (communities == level.size()) return;
 
@@ -215,16 +231,19 @@ void optimize_level(const Level& level, Random& random, std::vector<Index>& labe
     pieces = labels;
     count = communities;
   }
-  const Network coarse = contract(level.graph, level.masses, pieces, count);
-  std::vector<Index> coarse_labels(count);
-  std::vector<std::uint8_t> coarse_fixed(level.fixed.empty() ? 0 : count);
-  for (Index node = 0; node < static_cast<Index>(level.size()); ++node) {
-    coarse_labels[pieces[node]] = labels[node];
-    if (level.is_fixed(node)) coarse_fixed[pieces[node]] = 1;
+  {
+    const Network coarse = contract(level.graph, level.masses, pieces, count);
+    std::vector<Index> coarse_labels(count);
+    std::vector<std::uint8_t> coarse_fixed(level.fixed.empty() ? 0 : count);
+    for (Index node = 0; node < static_cast<Index>(level.size()); ++node) {
+      coarse_labels[pieces[node]] = labels[node];
+      if (level.is_fixed(node)) coarse_fixed[pieces[node]] = 1;
+    }
+    optimize_level({coarse.graph, coarse.masses, coarse_fixed, level.penalty}, random,
+                   coarse_labels);
+    labels = take(coarse_labels, pieces);
   }
-  optimize_level({coarse.graph, coarse.masses, coarse_fixed, level.penalty}, random, coarse_labels);
-  for (std::size_t node = 0; node < level.size(); ++node)
-    labels[node] = coarse_labels[pieces[node]];
+  LocalMoving(level, labels).run(order, kSweepsBack);
 }
 
 std::vector<Index> starting_labels(std::size_t nodes, const LeidenOptions& options) {
@@ -276,8 +295,11 @@ LeidenResult leiden(const Graph& graph, const LeidenOptions& options) {
   }
   auto labels = starting_labels(graph.size(), options);
   const auto masses = node_masses(graph, options.objective);
+  const auto affordable =
+      static_cast<int>(std::clamp<std::size_t>(200'000 / (graph.size() + 1), 1, 4));
   optimize_labels(graph, masses, pair_penalty(masses, options.objective, options.resolution),
-                  options.fixed, options.iterations, options.seed, labels);
+                  options.fixed, options.iterations.value_or(affordable), options.seed, labels);
+  labels = connected_components(graph, labels);  // The last moves may have cut a community in two.
   restore_fixed_numbers(options, labels);
   const double quality = partition_quality(graph, labels, options.objective, options.resolution);
   return {std::move(labels), quality};

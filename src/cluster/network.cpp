@@ -6,6 +6,34 @@
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
+namespace {
+
+constexpr std::size_t kGroup = 4;
+
+/// Empties the tally into the arrays, each label once, and returns their number. It may write one
+/// place past that.
+std::size_t move_sums(WeightTally& tally, Index* targets, float* weights) {
+  const auto labels = tally.labels();
+  std::size_t filled = 0;
+  const auto put = [&](Index label, float sum) {
+    targets[filled] = label;
+    weights[filled] = sum;
+    filled += static_cast<std::size_t>(sum > 0);
+  };
+  std::size_t i = 0;
+  for (; i + kGroup <= labels.size(); i += kGroup) {
+    Index group[kGroup];
+    float sums[kGroup];
+    for (std::size_t j = 0; j < kGroup; ++j) group[j] = labels[i + j];
+    for (std::size_t j = 0; j < kGroup; ++j) sums[j] = tally.take(group[j]);
+    for (std::size_t j = 0; j < kGroup; ++j) put(group[j], sums[j]);
+  }
+  for (; i < labels.size(); ++i) put(labels[i], tally.take(labels[i]));
+  tally.forget();
+  return filled;
+}
+
+}  // namespace
 
 std::vector<double> node_masses(const Graph& graph, Objective objective) {
   std::vector<double> masses(graph.size(), objective == Objective::potts ? 1 : 0);
@@ -35,7 +63,9 @@ double network_quality(const Graph& graph, std::span<const double> masses, doubl
   const double inside = parallel_sum(graph.size(), 1, add_inside, kCellBlock)[0];
   std::vector<double> label_mass(count_labels(labels).size());
   for (std::size_t node = 0; node < graph.size(); ++node) label_mass[labels[node]] += masses[node];
-  return inside - penalty * std::inner_product(label_mass.begin(), label_mass.end(), label_mass.begin(), 0.0) / 2;
+  return inside -
+         penalty *
+             std::inner_product(label_mass.begin(), label_mass.end(), label_mass.begin(), 0.0) / 2;
 }
 
 Members::Members(std::span<const Index> labels, std::size_t count, std::span<const Index> order)
@@ -62,25 +92,23 @@ Network contract(const Graph& graph, std::span<const double> masses, std::span<c
     for (Index at = members.starts[begin]; at < members.starts[end]; ++at) {
       most += graph.degree(members.nodes[at]);
     }
-    part.targets.reserve(std::min(most, (end - begin) * count));
-    part.weights.reserve(part.targets.capacity());
+    part.targets.resize(std::min(most, (end - begin) * count) + 1);
+    part.weights.resize(part.targets.size());
     std::vector<float> sums(count);
     WeightTally tally(sums);
+    std::size_t filled = 0;
     for (std::size_t label = begin; label < end; ++label) {
       for (const Index node : members.of(label)) {
         coarse.masses[label] += masses[node];
-        tally.expect(graph.degree(node));
-        graph.for_each_edge(node,
-                            [&](Index other, float weight) { tally.add(labels[other], weight); });
+        tally.add_edges(graph, node, [&](Index other) { return labels[other]; });
       }
-      const std::size_t before = part.targets.size();
-      tally.drain([&](Index other, float weight) {
-        if (other == static_cast<Index>(label)) return;
-        part.targets.push_back(other);
-        part.weights.push_back(weight);
-      });
-      coarse.graph.offsets[label + 1] = part.targets.size() - before;
+      tally.take(static_cast<Index>(label));
+      const std::size_t degree = move_sums(tally, &part.targets[filled], &part.weights[filled]);
+      coarse.graph.offsets[label + 1] = degree;
+      filled += degree;
     }
+    part.targets.resize(filled);
+    part.weights.resize(filled);
   });
 
   auto& [offsets, targets, weights] = coarse.graph;

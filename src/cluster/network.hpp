@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "parcella/cluster/leiden.hpp"
@@ -32,34 +33,51 @@ void optimize_labels(const Graph& graph, std::span<const double> masses, double 
                      std::span<const std::uint8_t> fixed, int iterations, Seed seed,
                      std::vector<Index>& labels);
 
-/// Sums positive weights by label and remembers which labels it met, so that clearing is cheap.
+/// Sums edge weights by label. Looking up, adding and clearing are separate loops, because a store
+/// whose address waits on a load holds up every later load; one fused loop takes three times as
+/// long.
 class WeightTally {
  public:
   /// Tallies that never meet the same label may share `sums`, which starts and ends as zeros.
-  explicit WeightTally(std::span<float> sums) : sums_(sums) {}
+  explicit WeightTally(std::span<float> sums) : sums_(sums.data()) {}
 
-  /// Call before adding up to `count` weights.
-  void expect(std::size_t count) {
-    if (labels_.size() < met_ + count) labels_.resize(met_ + count);
-  }
-  void add(Index label, float weight) {
-    labels_[met_] = label;
-    met_ += static_cast<std::size_t>(sums_[label] == 0);
-    sums_[label] += weight;
-  }
-  float sum(Index label) const { return sums_[label]; }
-  /// Calls visit(label, sum) in order of first appearance, and clears the tally.
-  template <class Visit>
-  void drain(Visit&& visit) {
-    for (std::size_t i = 0; i < met_; ++i) {
-      visit(labels_[i], sums_[labels_[i]]);
-      sums_[labels_[i]] = 0;
+  /// Adds each of the node's edges to label_of(neighbor).
+  template <class LabelOf>
+  void add_edges(const Graph& graph, std::size_t node, LabelOf&& label_of) {
+    const auto neighbors = graph.neighbors(node);
+    const std::size_t count = neighbors.size();
+    if (labels_.size() < met_ + count) labels_.resize(2 * (met_ + count));
+    Index* labels = labels_.data() + met_;
+    met_ += count;
+    for (std::size_t i = 0; i < count; ++i) labels[i] = label_of(neighbors[i]);
+    if (graph.weights.empty()) {
+      for (std::size_t i = 0; i < count; ++i) sums_[labels[i]] += 1;
+      return;
     }
+    const float* weights = graph.weights.data() + graph.offsets[node];
+    std::size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+      float* const sums[] = {sums_ + labels[i], sums_ + labels[i + 1], sums_ + labels[i + 2],
+                             sums_ + labels[i + 3]};
+      for (std::size_t j = 0; j < 4; ++j) *sums[j] += weights[i + j];
+    }
+    for (; i < count; ++i) sums_[labels[i]] += weights[i];
+  }
+
+  /// The label of each edge added, so with repeats.
+  std::span<const Index> labels() const { return {labels_.data(), met_}; }
+  float sum(Index label) const { return sums_[label]; }
+  /// Returns the label's sum and zeroes it.
+  float take(Index label) { return std::exchange(sums_[label], 0.0F); }
+  void clear() {
+    for (const Index label : labels()) sums_[label] = 0;
     met_ = 0;
   }
+  /// `clear`, for when every label has been taken.
+  void forget() { met_ = 0; }
 
  private:
-  std::span<float> sums_;
+  float* sums_;
   std::vector<Index> labels_;
   std::size_t met_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,7 +17,8 @@ enum class Objective {
 struct LeidenOptions {
   Objective objective = Objective::potts;
   double resolution = 1;  ///< γ.
-  int iterations = 2;
+  /// By default from 4 on small graphs to 1 on large ones, where more gain next to nothing.
+  std::optional<int> iterations;
   Seed seed = kDefaultSeed;
   /// A label per node to start from. Empty, or a negative label, starts a node alone.
   std::span<const Index> start;
