@@ -21,6 +21,7 @@ Command convert_command();
 inline std::vector<Command> all_commands() {
   return {
       // Finding domains.
+      scgp_command(),
 
       // Using them.
       describe_command(),

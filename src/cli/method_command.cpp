@@ -1,0 +1,90 @@
+#include "cli/method_command.hpp"
+
+#include <algorithm>
+
+#include "cli/read_options.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/io/staging.hpp"
+
+namespace parcella::cli {
+namespace {
+
+bool is_wanted(const MethodSettings& settings, const std::string& output) {
+  return std::find(settings.outputs.begin(), settings.outputs.end(), output) !=
+         settings.outputs.end();
+}
+
+void write_outputs(const std::filesystem::path& folder, const MethodSettings& settings,
+                   const RunRequest& request, const Dataset& dataset, const DomainResult& result,
+                   Journal& journal) {
+  write_result_tables(folder, result);
+  if (is_wanted(settings, "cells")) {
+    const auto stage = journal.stage("write cells");
+    write_cells_csv(folder, dataset, result);
+  }
+  if (is_wanted(settings, "h5ad")) {
+    const auto stage = journal.stage("write h5ad");
+    write_result_h5ad(folder, request, dataset, result, journal);
+  }
+  write_run_json(folder, request, result, journal);
+}
+
+}  // namespace
+
+std::vector<Option> tissue_options(TissueOptions& options) {
+  auto& [features, spatial, seed] = options;
+  return {
+      {"--normalize", choice(features.normalize),
+       "What the values are; none if already normalised"},
+      {"--exclude", &features.exclude, "Features to leave out; * and ? are wildcards"},
+      {"--min-counts", &features.min_counts, "Cells with fewer counts stay unassigned"},
+      {"--variable-genes", &features.variable_genes, "How many variable genes to keep"},
+      {"--components", &features.components, "How many principal components to keep"},
+      {"--batch-key", &features.batch_key, "The column of batches; by default, the samples"},
+      {"--batch-correction", choice(features.batch_correction), "How batches are made alike"},
+      {"--layout", choice(spatial.layout), "How the cells lie"},
+      {"--max-edge", &spatial.max_edge, "The longest spatial edge, in um where the unit is known"},
+      {"--seed", &seed, "One seed gives one result"},
+  };
+}
+
+void run_method(MethodSettings settings, const Method& method, const Invocation& invocation) {
+  for (const std::string& output : settings.outputs) {
+    find_choice(MethodSettings().outputs, output, "--outputs");
+  }
+  StagedFolder folder(settings.output, settings.force,
+                      {settings.inputs.begin(), settings.inputs.end()});
+  settings.read.everything = is_wanted(settings, "h5ad");
+  if (const std::string& key = settings.tissue.features.batch_key; !key.empty()) {
+    settings.read.annotations.push_back(key);
+  }
+  const Dataset dataset = read_dataset(settings.inputs, settings.read, invocation);
+  const DomainResult result = method(dataset, invocation.journal);
+  write_outputs(folder.path(), settings, run_request(settings.inputs, settings.read, invocation),
+                dataset, result, invocation.journal);
+  folder.commit();
+  invocation.journal.note(
+      fmt::format("{} domains, written to {}", result.domains.levels.size(), settings.output));
+}
+
+Command method_command(std::string name, std::string summary,
+                       const std::shared_ptr<MethodSettings>& settings, Method method,
+                       std::function<void()> before_reading) {
+  Command command{std::move(name), std::move(summary)};
+  command.add({
+      {"inputs", &settings->inputs, "Files or folders to read", Need::required},
+      {"-o,--output", &settings->output, "The folder to write", Need::required},
+      {"--outputs", &settings->outputs, "Which files to write beside run.json"},
+      {"--force", &settings->force, "Replace an earlier result"},
+  });
+  command.add(read_options(settings->read), "Reading");
+  command.add(tissue_options(settings->tissue), "Features and neighbours");
+  command.run = [settings, method = std::move(method),
+                 before_reading = std::move(before_reading)](const Invocation& invocation) {
+    if (before_reading) before_reading();
+    run_method(*settings, method, invocation);
+  };
+  return command;
+}
+
+}  // namespace parcella::cli
