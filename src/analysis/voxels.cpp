@@ -106,11 +106,14 @@ Voxels::Voxels(const Matrix<double>& points, bool sections) : planes_(distinct_h
 }
 
 void Voxels::lay_grid(const Matrix<double>& points) {
+  constexpr std::size_t kFewCells = 5000;
   const double most = std::clamp(40.0 * points.rows(), 2e6, 3e7);
   const auto [low, high] = bounds_of(points);
-  step_ = spacing_ / 2;
+  // Rounding the voxels off costs a small structure some of its volume, so few cells get finer
+  // ones.
+  step_ = spacing_ / (points.rows() <= kFewCells ? 4 : 2);
   while (true) {
-    // Centres lie half a step off the lowest cells, so that a section is two voxels thick.
+    // Centres lie half a step off the lowest cells, so that whole voxels make up a section.
     const double margin = std::ceil(kGapRadius * spacing_ / step_) + 2.5;
     Point3 sides{};
     for (std::size_t axis = 0; axis < 3; ++axis) {

@@ -75,12 +75,12 @@ Command compare_command() {
     Summaries summaries = find_summaries(*s, call);
     if (!s->sheet.empty()) annotate_samples(summaries.samples, s->sheet, call.journal);
     const Comparison comparison = compare(summaries, options, call.journal);
-    AnalysisFiles files(s->folder);
+    AnalysisFiles files(s->folder, s->domains);
     files.add_comparison(comparison);
     files.commit();
     print_strongest(comparison.tests);
     call.journal.note(fmt::format("Wrote {} tests to {} in {}", comparison.tests.rows(),
-                                  kComparisonFile, s->folder));
+                                  kComparisonFile, files.folder().string()));
   };
   return command;
 }

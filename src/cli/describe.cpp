@@ -29,7 +29,7 @@ class Describer {
         study_(open_study(settings, call)),
         dataset_(study_.dataset),
         domains_(study_.domains),
-        files_(settings.folder) {}
+        files_(settings.folder, settings.domains) {}
 
   void run() {
     describe_composition();
@@ -39,7 +39,7 @@ class Describer {
     if (wants("trajectory")) describe_trajectory();
     if (wants("meshes")) describe_space();
     journal_.note(
-        fmt::format("Wrote to {}: {}", settings_.folder, list_names(files_.commit(), 30)));
+        fmt::format("Wrote to {}: {}", files_.folder().string(), list_names(files_.commit(), 30)));
   }
 
  private:

@@ -18,7 +18,7 @@ Command evaluate_command() {
     const Evaluation evaluation =
         evaluate(to_categorical(study.dataset.annotations.at(s->truth)), study.domains,
                  study.dataset.samples, study.spatial.graph);
-    AnalysisFiles files(s->folder);
+    AnalysisFiles files(s->folder, s->domains);
     files.add_table("evaluation.csv", evaluation.scores);
     files.add_table("evaluation_classes.csv", evaluation.classes);
     files.commit();

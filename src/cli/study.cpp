@@ -57,7 +57,8 @@ std::string cell_text(const Column& column, Index row) {
 std::vector<Option> study_options(StudySettings& settings) {
   return {{"folder", &settings.folder, "A result folder", Need::required},
           {"--domains", &settings.domains,
-           "A column to take as the domains instead, such as domain_k8 or an annotation"}};
+           "A column to take as the domains instead, such as domain_k8. Files then go to "
+           "labels_COLUMN/"}};
 }
 
 std::vector<Option> value_options(StudySettings& settings) {

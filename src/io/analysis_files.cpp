@@ -43,19 +43,23 @@ Names file_stems(Names names) {
 
 }  // namespace
 
+AnalysisFiles::AnalysisFiles(const fs::path& result, const std::string& labels)
+    : folder_(labels.empty() ? result
+                             : result / fmt::format("labels_{}", file_stems({labels})[0])) {}
+
 void AnalysisFiles::add_table(const std::string& file, const Table& table) {
-  write_csv(files_.emplace_back(folder_ / file).path(), table);
+  write_csv(files_.emplace_front(folder_ / file).path(), table);
 }
 
 void AnalysisFiles::add_cell_table(const std::string& file, const Dataset& dataset,
                                    const Table& columns) {
   CsvColumns all = {{"sample", &dataset.samples}, {"cell_id", &dataset.cell_ids}};
   add_columns(columns, all);
-  write_csv(files_.emplace_back(folder_ / file).path(), all, dataset.size());
+  write_csv(files_.emplace_front(folder_ / file).path(), all, dataset.size());
 }
 
 const fs::path& AnalysisFiles::stage_folder(const std::string& name) {
-  return folders_.emplace_back(folder_ / name).path();
+  return folders_.emplace_front(folder_ / name).path();
 }
 
 void AnalysisFiles::add_summaries(const Summaries& summaries) {
@@ -122,6 +126,7 @@ Names AnalysisFiles::commit() {
   };
   commit_all(files_);
   commit_all(folders_);
+  std::sort(names.begin(), names.end());
   return names;
 }
 

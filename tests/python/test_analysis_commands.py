@@ -59,7 +59,7 @@ def test_simulate_writes_the_same_cohort(cli, tmp_path):
 def test_evaluate(cli, result, adata):
     printed = cli("evaluate", result, "--truth", "truth", "--domains", "domain_k2").stdout
     scores = pc.tl.evaluate(adata, truth="truth", key="domain_k2")
-    assert_holds(result / "evaluation.csv", scores)
+    assert_holds(result / "labels_domain_k2/evaluation.csv", scores)
     assert printed.splitlines()[-1].split()[:3] == ["overall", "2400", f"{scores['ari'][7]:.4g}"]
 
 
@@ -122,7 +122,7 @@ def test_groups_may_come_from_a_sheet(cli, result, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["describe", "--root", "9"], "no domain '9'"),
+        (["describe", "--root", "9", "--domains", "truth"], "no domain '9'"),
         (["describe", "--skip", "all"], "markers"),
         (["describe", "--embedding", "X_pca"], "no embedding 'X_pca'"),
         (["evaluate", "--truth", "layer"], "no column 'layer'"),

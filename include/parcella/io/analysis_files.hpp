@@ -13,7 +13,11 @@ namespace parcella {
 /// Files to add to a result folder, in place of those of their names. None appears before `commit`.
 class AnalysisFiles {
  public:
-  explicit AnalysisFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// Files about the `labels` of another column go to a subfolder, so that those at the top always
+  /// describe the result's own domains.
+  explicit AnalysisFiles(const std::filesystem::path& result, const std::string& labels = {});
+
+  const std::filesystem::path& folder() const { return folder_; }
 
   void add_table(const std::string& file, const Table& table);
   /// A table that starts with each cell's sample and id.
@@ -36,6 +40,7 @@ class AnalysisFiles {
   const std::filesystem::path& stage_folder(const std::string& name);
 
   std::filesystem::path folder_;
+  // Newest first, so that the one that made the subfolder is the last to clean up.
   std::list<StagedFile> files_;
   std::list<StagedFolder> folders_;
 };
