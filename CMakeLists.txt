@@ -36,6 +36,8 @@ target_compile_definitions(
   PRIVATE PARCELLA_VERSION="${PROJECT_VERSION}"
           "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
+include(cmake/embed_page.cmake)
+
 # The commands are a library of their own so that the Python package can run them too.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.cpp$")

@@ -29,6 +29,7 @@ packages=(
 )
 if [[ ${1:-} == test ]]; then
   packages+=(
+    chromium
     clang-format
     clang-tidy
   )

@@ -27,6 +27,7 @@ void bind_scgp(nb::module_& module);
 void bind_partition(nb::module_& module);
 
 void bind_analysis(nb::module_& module);
+void bind_report(nb::module_& module);
 
 void bind_simulate(nb::module_& module);
 

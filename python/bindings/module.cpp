@@ -52,6 +52,7 @@ NB_MODULE(_core, module) {
   bind_steps(module);
   bind_scgp(module);
   bind_analysis(module);
+  bind_report(module);
   bind_partition(module);
 
   bind_command_line(module);

@@ -67,12 +67,13 @@ def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key
         adata.obs[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
     for name, embedding in result.embeddings().items():
         adata.obsm[name] = embedding
-    adata.uns.pop(f"{key}_colors", None)  # They belonged to other domains.
+    adata.uns[f"{key}_colors"] = _core.domain_colors(result.domains.levels)
     adata.uns.setdefault(_keys.UNS, {})[key] = {
         "method": result.method,
         "version": _core.version,
         "choices": dict(job.choices),
         "seconds": dict(job.seconds),
+        "warnings": job.warnings,
         **{name: to_frame(table) for name, table in result.tables.items()},
     }
 

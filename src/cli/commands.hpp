@@ -12,6 +12,7 @@ Command scgp_command();
 Command describe_command();
 Command compare_command();
 Command evaluate_command();
+Command report_command();
 
 Command simulate_command();
 Command inspect_command();
@@ -21,12 +22,14 @@ Command convert_command();
 inline std::vector<Command> all_commands() {
   return {
       // Finding domains.
+      partition_command(),
       scgp_command(),
 
       // Using them.
       describe_command(),
       compare_command(),
       evaluate_command(),
+      report_command(),
 
       // Files.
       inspect_command(),

@@ -5,6 +5,7 @@
 #include "cli/read_options.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/staging.hpp"
+#include "parcella/report/report.hpp"
 
 namespace parcella::cli {
 namespace {
@@ -25,6 +26,12 @@ void write_outputs(const std::filesystem::path& folder, const MethodSettings& se
   if (is_wanted(settings, "h5ad")) {
     const auto stage = journal.stage("write h5ad");
     write_result_h5ad(folder, request, dataset, result, journal);
+  }
+  if (is_wanted(settings, "report")) {
+    const auto stage = journal.stage("write report");
+    ReportContent content = report_content(request, result, journal);
+    content.kind = settings.tissue.features.normalize;
+    write_file(folder / kReportFile, render_report(dataset, result, content));
   }
   write_run_json(folder, request, result, journal);
 }

@@ -68,7 +68,7 @@ std::vector<Option> value_options(StudySettings& settings) {
           {"--normalize", choice(settings.normalize), "What those values are"}};
 }
 
-Study open_study(const StudySettings& settings, const Invocation& invocation) {
+Study load_study(const StudySettings& settings, const Invocation& invocation) {
   const std::string used = read_run_json(settings.folder).read.features;
   const bool is_derived = used.starts_with("obsm/") || used.starts_with("obs/");
   std::string features = is_derived ? "" : used;
@@ -80,6 +80,11 @@ Study open_study(const StudySettings& settings, const Invocation& invocation) {
   if (features != used || settings.normalize != ValueKind::automatic) {
     study.options.features.normalize = settings.normalize;
   }
+  return study;
+}
+
+Study open_study(const StudySettings& settings, const Invocation& invocation) {
+  Study study = load_study(settings, invocation);
   const auto stage = invocation.journal.stage("spatial graph");
   const Dataset& dataset = study.dataset;
   study.spatial = spatial_graph(dataset.coordinates, dataset.samples, dataset.um_per_unit,

@@ -32,6 +32,8 @@ struct Study : LoadedResult {
   }
 };
 
+/// Without `spatial`.
+Study load_study(const StudySettings& settings, const Invocation& invocation);
 Study open_study(const StudySettings& settings, const Invocation& invocation);
 
 /// A run's setting, if it has that one.

@@ -10,6 +10,7 @@
 #include "io/text_index.hpp"
 #include "parcella/core/version.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/report/palette.hpp"
 
 namespace parcella {
 namespace {
@@ -38,6 +39,7 @@ void add_result(const Node& root, const RunRequest& request, const Dataset& data
   anndata::Amendment amendment(root);
   amendment.describe(dataset, request.read.sample_key);
   anndata::write_column(amendment.column(kDomain), kDomain, result.domains);
+  anndata::write_value(root.at("uns"), "domain_colors", domain_colors(result.domains.levels));
   anndata::encoded(amendment.column(kConfidence).write(kConfidence, result.confidence), "array",
                    "0.2.0");
   for (const auto& [name, column] : result.columns)

@@ -115,6 +115,9 @@ Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neig
 
 DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
   check_options(options, tissue);
+  journal.record("feature_neighbors", options.neighbors);
+  journal.record("uses_spatial_edges", options.spatial_edges);
+  journal.record("majority_rounds", options.smooth_rounds);
   const Graph graph = build_graph(tissue, options, seed, journal);
   const auto stage = journal.stage("leiden");
   std::vector<std::vector<Index>> labellings;

@@ -1,0 +1,64 @@
+"""Cells with their domains and colours, as the report and the plots take them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from parcella import _core, _keys
+from parcella._anndata import require
+from parcella._job import running
+from parcella._tables import to_categorical
+from parcella.tl._method import InputOptions, prepare_input
+
+
+def palette(adata: AnnData, *, key: str = _keys.DOMAIN) -> dict[str, str]:
+    """Each domain's colour: that in `uns[f"{key}_colors"]`, as for scanpy, or else Parcella's."""
+    column = require(adata.obs, key, "obs", "key")
+    stored = adata.uns.get(f"{key}_colors", ())
+    # The stored colours have a place for every category, used or not.
+    categories = pd.Categorical(column).categories
+    names = to_categorical(pd.Series(pd.Categorical(categories, categories))).levels
+    if len(stored) < len(names):
+        return dict(zip(names, _core.domain_colors(names), strict=True))
+    from matplotlib.colors import to_hex
+
+    return {name: to_hex(color) for name, color in zip(names, stored, strict=False)}
+
+
+def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
+    """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
+    notes = adata.uns.get(_keys.UNS, {}).get(key)
+    return notes if isinstance(notes, Mapping) and "method" in notes else {}
+
+
+@dataclass
+class Labelled:
+    dataset: _core.Dataset
+    domains: _core.Categorical
+    colors: list[str]
+    job: _core.Job
+
+
+@contextmanager
+def labelled(
+    adata: AnnData, key: str, options: InputOptions, with_values: bool
+) -> Iterator[Labelled]:
+    colors = palette(adata, key=key)
+    domains = to_categorical(adata.obs[key])
+    if not domains.levels:
+        raise ValueError(f"adata.obs[{key!r}] is empty; name a column of domains with `key`")
+    if not with_values:  # The labels stand in for the matrix, which may be large or missing.
+        options = {**options, "use_rep": f"obs/{key}", "layer": None}
+    with running(options.get("n_threads"), options.get("verbose", False)) as job:
+        dataset, tissue = prepare_input(adata, job, options)
+        if tissue.features.normalize != "auto":
+            dataset.kind = tissue.features.normalize
+        if not with_values:
+            dataset.values = _core.Values.dense(np.empty((adata.n_obs, 0), np.float32))
+            dataset.feature_names = []
+        yield Labelled(dataset, domains, [colors[name] for name in domains.levels], job)

@@ -1,0 +1,102 @@
+"""What the plots share: their style, panels and legend."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+Target = str | os.PathLike[str] | None
+Selection = str | int | Iterable[str | int] | None
+
+MOST_PANELS = 120
+_STYLE = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.labelsize": 8,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "axes.grid": False,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "text.parse_math": False,  # A dollar sign in a name is no formula.
+    "pdf.fonttype": 42,  # Journals want text that can be edited.
+    "svg.fonttype": "none",
+}
+
+
+@contextmanager
+def panels(
+    count: int,
+    size: tuple[float, float],
+    ax: Axes | None,
+    save: Target,
+    ncols: int | None = None,
+    side: float = 0,
+) -> Iterator[list[Axes]]:
+    """`count` axes of `size` inches and `side` inches for a key, to be drawn on and then saved."""
+    if ax is not None and count > 1:
+        raise ValueError(f"`ax` holds one panel, but there are {count}; select one, or omit `ax`")
+    with mpl.rc_context(_STYLE):
+        if ax is None:
+            ncols = min(count, ncols or (count if count <= 3 else math.ceil(math.sqrt(count))))
+            nrows = math.ceil(count / ncols)
+            inches = (ncols * size[0] + side, nrows * size[1])
+            figure = plt.figure(figsize=inches, layout="constrained")
+            axes = [figure.add_subplot(nrows, ncols, i + 1) for i in range(count)]
+        else:
+            axes = [ax]
+        yield axes
+        if save is not None:
+            figure_of(axes[0]).savefig(save, dpi=300, bbox_inches="tight")
+
+
+def figure_of(ax: Axes) -> Figure:
+    figure = ax.figure.figure
+    assert isinstance(figure, Figure)
+    return figure
+
+
+def select(names: Sequence[str], wanted: Selection, noun: str) -> list[str]:
+    """The `wanted` ones of `names`; by default all."""
+    if wanted is None:
+        return list(names)
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [wanted]
+    chosen = [str(name) for name in wanted]
+    for name in chosen or [""]:
+        if name not in names:
+            raise KeyError(f"there is no {noun} {name!r}; choose from {list(names[:30])}")
+    return chosen
+
+
+def domain_label(name: str) -> str:
+    return f"Domain {name}" if name.replace(".", "").isdigit() else name
+
+
+def legend_columns(entries: int) -> int:
+    return math.ceil(entries / 18)
+
+
+def legend_width(labels: Sequence[str]) -> float:
+    """In inches."""
+    return legend_columns(len(labels)) * (0.45 + 0.065 * max(map(len, labels)))
+
+
+def add_legend(axes: Sequence[Axes], colors: Mapping[str, str]) -> None:
+    """To the right of the axes, or of the figure if there are several."""
+    handles = [Patch(facecolor=color) for color in colors.values()]
+    style = {"frameon": False, "handlelength": 1.0, "handleheight": 1.0, "columnspacing": 1.0}
+    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    owner: Axes | Figure = axes[0]
+    if len(axes) > 1:
+        owner, place = figure_of(axes[0]), {"loc": "outside center right"}
+    owner.legend(handles, list(colors), ncols=legend_columns(len(colors)), **place, **style)

@@ -1,0 +1,208 @@
+"""Maps of the samples, by domain, confidence or feature."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import EllipseCollection
+from matplotlib.colors import Normalize, to_rgba, to_rgba_array
+from numpy.typing import NDArray
+
+from parcella import _core, _keys
+from parcella._anndata import require
+from parcella._labelled import Labelled, labelled, run_notes
+from parcella.pl._figure import (
+    MOST_PANELS,
+    Selection,
+    Target,
+    add_legend,
+    domain_label,
+    figure_of,
+    legend_width,
+    panels,
+    select,
+)
+from parcella.tl._method import InputOptions
+
+_FADED = "#e8e8e8"
+_PANEL_INCHES = 2.8
+
+
+class MapOptions(InputOptions, total=False):
+    key: str
+    samples: Selection
+    domains: Selection
+    size: float
+    ncols: int | None
+    ax: Axes | None
+    save: Target
+
+
+_MAP_OPTIONS_DOC = """
+    Other Parameters
+    ----------------
+    key
+        The column of domains in `obs`; "domain" by default.
+    samples, domains
+        The samples to draw, and the domains to keep in colour; by default all.
+    size
+        A factor on the cells' diameter, which by default lets them just fill the tissue.
+    ncols, ax, save
+        Panels per row; existing axes, for one sample; a file to write at 300 dpi.
+    spatial_key, library_key, um_per_unit, layer, use_rep, normalize
+        As for the tools.
+"""
+
+
+def domains(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
+    """A map of each sample's domains, with y pointing down as in an image."""
+    return _draw_domains(_load(adata, options), {}, options)
+
+
+def confidence(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
+    """A map of each cell's confidence in its domain."""
+    column = _keys.confidence_of(options.get("key", _keys.DOMAIN))
+    cells = _load(adata, options)
+    values = require(adata.obs, column, "obs", "key").to_numpy(float)
+    return _draw_values(cells, values, Normalize(0, 1), "Confidence", options)
+
+
+def feature(adata: AnnData, name: str, **options: Unpack[MapOptions]) -> list[Axes]:
+    """A map of a gene or marker, from its 1st to 99th percentile. Counts are log-normalised."""
+    cells = _load(adata, options, with_values=True)
+    values = _core.feature_levels(cells.dataset, name, cells.job).ravel()
+    return _draw_values(cells, values, Normalize(*_core.color_range(values)), name, options)
+
+
+def novel_domains(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
+    """Where the domains lie that the reference lacks, and what sets each apart."""
+    key = options.get("key", _keys.DOMAIN)
+    cells = _load(adata, options)
+    table = run_notes(adata, key).get("novel_domains")
+    labels = {
+        row["domain"]: f"{row['domain']}, nearest to {domain_label(str(row['nearest_domain']))}"
+        + "".join(f"\n{way}: {row[way]}" for way in ("higher", "lower") if _is_text(row[way]))
+        for row in ([] if table is None else table.to_dict("records"))
+        if row["domain"] in cells.domains.levels
+    }
+    if not labels:
+        raise ValueError(f"adata.obs[{key!r}] has no novel domain; pc.tl.extend finds them")
+    options.setdefault("domains", list(labels))
+    return _draw_domains(cells, labels, options)
+
+
+for _function in (domains, confidence, feature, novel_domains):
+    _function.__doc__ = f"{_function.__doc__}\n{_MAP_OPTIONS_DOC}"
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != ""
+
+
+def _load(adata: AnnData, options: MapOptions, with_values: bool = False) -> Labelled:
+    own = MapOptions.__annotations__.keys() - InputOptions.__annotations__.keys()
+    rest: Any = {name: value for name, value in options.items() if name not in own}
+    with labelled(adata, options.get("key", _keys.DOMAIN), rest, with_values) as cells:
+        return cells
+
+
+def _draw_domains(cells: Labelled, labels: Mapping[str, str], options: MapOptions) -> list[Axes]:
+    names, codes = cells.domains.levels, cells.domains.codes
+    legend = {
+        labels.get(name, domain_label(name)): cells.colors[names.index(name)]
+        for name in select(names, options.get("domains"), "domain")
+    }
+    if options.get("domains") is not None:
+        legend["Other"] = _FADED
+    elif (codes < 0).any():
+        legend["Unassigned"] = _core.unassigned_color
+    colors = to_rgba_array([*cells.colors, _core.unassigned_color])[codes]
+    lines = [line for label in legend for line in label.splitlines()]
+    return _draw(cells, colors, legend, legend_width(lines), options)
+
+
+def _draw_values(
+    cells: Labelled, values: NDArray[Any], norm: Normalize, label: str, options: MapOptions
+) -> list[Axes]:
+    scale = ScalarMappable(norm, "viridis")
+    return _draw(cells, scale.to_rgba(values), (scale, label), 0.7, options)
+
+
+def _draw(
+    cells: Labelled,
+    colors: NDArray[Any],
+    key: Mapping[str, str] | tuple[ScalarMappable, str],
+    key_inches: float,
+    options: MapOptions,
+) -> list[Axes]:
+    samples, codes = cells.dataset.samples.levels, cells.dataset.samples.codes
+    shown = select(samples, options.get("samples"), "sample")
+    if len(shown) > MOST_PANELS:
+        raise ValueError(f"{len(shown)} samples are too many; name {MOST_PANELS} with `samples`")
+    if options.get("domains") is not None:
+        names = cells.domains.levels
+        kept = [names.index(name) for name in select(names, options["domains"], "domain")]
+        colors[~np.isin(cells.domains.codes, kept)] = to_rgba(_FADED)
+    coordinates = np.ascontiguousarray(cells.dataset.coordinates[:, :2])
+    members = [np.flatnonzero(codes == samples.index(name)) for name in shown]
+    extents = np.array([np.ptp(coordinates[rows], axis=0) for rows in members]) + 1e-12
+    aspect = float(np.clip(np.median(extents[:, 1] / extents[:, 0]), 0.3, 2.5))
+    side = _PANEL_INCHES * (1.4 if len(shown) == 1 else 1 if len(shown) <= 16 else 0.6)
+    inches = (side / math.sqrt(aspect), side * math.sqrt(aspect) + 0.3)
+    place = (options.get("ax"), options.get("save"), options.get("ncols"))
+    with panels(len(shown), inches, *place, side=key_inches) as axes:
+        for ax, name, rows in zip(axes, shown, members, strict=True):
+            _draw_cells(ax, coordinates[rows], colors[rows], options.get("size", 1))
+            _draw_scale_bar(ax, cells.dataset.um_per_unit)
+            if len(samples) > 1:
+                ax.set_title(name)
+        if isinstance(key, tuple):
+            shrink = min(0.6, 2 / figure_of(axes[0]).get_figheight())
+            figure_of(axes[0]).colorbar(key[0], ax=axes, label=key[1], shrink=shrink, pad=0.02)
+        else:
+            add_legend(axes, key)
+    return axes
+
+
+def _draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: float) -> None:
+    """Discs sized in the data's units, so that they fit at any size of the figure."""
+    spacing = _core.cell_spacing(points)
+    # Discs too small to see need more overlap, or the paper shines through and pales them.
+    diameter = size * spacing * (1.1 if len(points) < 20_000 else 1.5)
+    order = np.random.default_rng(0).permutation(len(points))  # No domain is drawn on top.
+    ax.add_collection(
+        EllipseCollection(
+            diameter,
+            diameter,
+            0,
+            units="xy",
+            offsets=points[order],
+            offset_transform=ax.transData,
+            facecolors=colors[order],
+            linewidths=0,
+            rasterized=len(points) > 2000,
+        ),
+        autolim=False,
+    )
+    (left, top), (right, bottom) = points.min(axis=0) - spacing, points.max(axis=0) + spacing
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    ax.set_axis_off()
+
+
+def _draw_scale_bar(ax: Axes, um_per_unit: float | None) -> None:
+    """Under the map, where it hides no tissue."""
+    left, right = ax.get_xlim()
+    width = (right - left) * (um_per_unit or 1)
+    power = 10 ** math.floor(math.log10(width / 3))
+    length = power * next(step for step in (5, 2, 1) if step == 1 or step * power <= width / 3)
+    text = f"{length / 1000:g} mm" if length >= 1000 else f"{length:g} µm"
+    ends = [0.01, 0.01 + length / width]
+    ax.plot(
+        ends, [-0.03] * 2, "k", lw=1.5, transform=ax.transAxes, clip_on=False, solid_capstyle="butt"
+    )
+    label = text if um_per_unit else f"{length:g} units"
+    ax.text(ends[1] + 0.02, -0.03, label, va="center", size=7, transform=ax.transAxes)

@@ -1,0 +1,87 @@
+#include "parcella/report/report.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/study.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/io/csv_writer.hpp"
+#include "parcella/io/staging.hpp"
+
+namespace parcella::cli {
+namespace {
+
+struct Settings : StudySettings {
+  ReportContent content;
+};
+
+/// What `compare` left in the folder, if anything.
+Comparison read_comparison(const std::filesystem::path& folder) {
+  const auto read = [&](const char* file) {
+    if (!std::filesystem::exists(folder / file)) return Table();
+    // Names stay text even where they look like numbers.
+    return read_csv(folder / file,
+                    {"by", "domain", "measure", "group", "group_a", "group_b", "replicate"});
+  };
+  return {read(kComparisonFile), read(kComparisonValuesFile)};
+}
+
+/// `compare --domains` may have tested other labels, whose names would here mean something else.
+bool is_about(const Table& tests, const Categorical& domains) {
+  const auto tested = to_categorical(tests.at("domain")).levels;
+  const auto present = to_categorical(domains).levels;
+  const auto& all = domains.levels;
+  return std::is_permutation(tested.begin(), tested.end(), all.begin(), all.end()) ||
+         std::is_permutation(tested.begin(), tested.end(), present.begin(), present.end());
+}
+
+/// Where the input has no main matrix, the run's embedding or cell types are all there is to show.
+Study load_with_values(StudySettings settings, const Invocation& call) {
+  Study study = load_study(settings, call);
+  if (study.has_values() || study.run.read.features.empty()) return study;
+  settings.features = study.run.read.features;
+  return load_study(settings, call);
+}
+
+void rewrite_report(const Settings& settings, const Invocation& call) {
+  const std::filesystem::path folder = settings.folder;
+  Study study = load_with_values(settings, call);
+  StagedFile file(folder / kReportFile);
+  ReportContent content = settings.content;
+  content.run = study.run;
+  content.kind = study.kind();
+  if (study.domains != study.result.domains) {
+    // The run's confidence, evidence and choices belong to its own domains.
+    study.result = {.domains = std::move(study.domains)};
+    content.run.settings = {{"domains", settings.domains}};
+    content.run.choices.clear();
+  }
+  content.comparison = read_comparison(folder);
+  if (const Table& tests = content.comparison.tests;
+      tests.rows() > 0 && !is_about(tests, study.result.domains)) {
+    call.journal.warn(fmt::format(
+        "{} is about other domains, and is left out; give compare and report the same --domains",
+        kComparisonFile));
+    content.comparison = {};
+  }
+  {
+    const auto stage = call.journal.stage("write report");
+    write_file(file.path(), render_report(study.dataset, study.result, content));
+  }
+  file.commit();
+  call.journal.note(fmt::format("Wrote {}", file.target().string()));
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto s = std::make_shared<Settings>();
+  Command command{"report", "Write report.html again, with any comparison made since",
+                  study_options(*s)};
+  command.add({{"--title", &s->content.title, "The page's heading; by default the inputs' names"},
+               {"--show", &s->content.features, "Features to map beside the domains' markers"},
+               {"--max-cells", &s->content.most_cells, "Beyond these, the maps show a draw"}});
+  command.add(value_options(*s));
+  command.run = [s](const Invocation& call) { rewrite_report(*s, call); };
+  return command;
+}
+
+}  // namespace parcella::cli

@@ -1,0 +1,171 @@
+#include "parcella/report/figures.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/tidy.hpp"
+#include "parcella/analysis/markers.hpp"
+#include "parcella/core/statistics.hpp"
+#include "parcella/features/genes.hpp"
+#include "parcella/features/value_kind.hpp"
+#include "report/draw.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr std::size_t kHeatMapColumns = 48;
+constexpr std::size_t kBestPerDomain = 10;
+
+/// In proportion to the domains' sizes, but with a floor for the small ones.
+std::vector<Index> cells_for_markers(const Values& values, const Categorical& domains) {
+  constexpr std::size_t kMostValues = 4'000'000;
+  constexpr std::size_t kLeastPerDomain = 200;
+  const std::size_t width = values.data.size() / values.rows + 1;
+  const double share = std::clamp<std::size_t>(kMostValues / width, 10'000, 50'000) /
+                       static_cast<double>(values.rows);
+  auto quotas = count_labels(domains.codes);
+  for (std::size_t& quota : quotas) {
+    quota = std::min(quota, std::max(kLeastPerDomain, static_cast<std::size_t>(share * quota)));
+  }
+  return draw_by_group(domains.codes, quotas);
+}
+
+/// All, unless a row for every domain and feature would take too much memory: then the strongest.
+std::vector<Index> features_to_test(const Values& values, std::size_t domains) {
+  constexpr std::size_t kMostTests = 1'000'000;
+  auto features = first_indices(values.cols);
+  if (values.cols * domains <= kMostTests) return features;
+  const auto sums = sum_rows(values, {first_indices(values.rows)});
+  std::stable_sort(features.begin(), features.end(),
+                   [&](Index a, Index b) { return sums(0, a) > sums(0, b); });
+  features.resize(kMostTests / domains + 1);
+  return features;
+}
+
+std::vector<Index> columns_of(const MarkerProfile& profile, const Matrix<double>& means) {
+  if (profile.names.size() > kHeatMapColumns) {
+    const std::size_t each = std::clamp<std::size_t>(kHeatMapColumns / means.rows(), 1, 5);
+    std::vector<Index> columns;
+    for (const auto& best : profile.best) {
+      for (const Index feature : std::span(best).first(std::min(each, best.size()))) {
+        if (std::count(columns.begin(), columns.end(), feature) == 0) columns.push_back(feature);
+      }
+    }
+    return columns;
+  }
+  // A panel is ordered by the domain in which each feature peaks, which makes a diagonal.
+  std::vector<std::pair<Index, double>> peaks(means.cols(), {0, HUGE_VAL});
+  for (std::size_t domain = 0; domain < means.rows(); ++domain) {
+    for (std::size_t j = 0; j < means.cols(); ++j) {
+      if (-means(domain, j) < peaks[j].second) peaks[j] = {domain, -means(domain, j)};
+    }
+  }
+  auto columns = first_indices(means.cols());
+  std::stable_sort(columns.begin(), columns.end(),
+                   [&](Index a, Index b) { return peaks[a] < peaks[b]; });
+  return columns;
+}
+
+}  // namespace
+
+double cell_spacing(const Matrix<double>& coordinates) {
+  constexpr int kRounds = 4;
+  constexpr double kSpacingsPerBin = 2.5;
+  constexpr double kMostBins = 4096;
+  const auto [x, y, z] = bounds_of(coordinates);
+  const double longest = std::max(x.length(), y.length());
+  if (longest <= 0) return 1;
+  const auto cells = static_cast<double>(coordinates.rows());
+  // The bins that hold a cell cover the tissue, and do so more tightly with each round.
+  double spacing = longest / std::sqrt(cells);
+  for (int round = 0; round < kRounds; ++round) {
+    const double bin = std::max(kSpacingsPerBin * spacing, longest / kMostBins);
+    const auto place = [&](double offset) { return static_cast<std::size_t>(offset / bin); };
+    const std::size_t columns = place(x.length()) + 1;
+    std::vector<char> is_filled(columns * (place(y.length()) + 1));
+    for (std::size_t cell = 0; cell < coordinates.rows(); ++cell) {
+      const auto at = coordinates.row(cell);
+      is_filled[place(at[1] - y.low) * columns + place(at[0] - x.low)] = 1;
+    }
+    const double area = std::count(is_filled.begin(), is_filled.end(), 1) * bin * bin;
+    const double box = (x.length() + spacing) * (y.length() + spacing);
+    spacing = std::sqrt(std::min(area, box) / cells);
+  }
+  return spacing;
+}
+
+std::vector<Index> find_features(const Dataset& dataset, const std::vector<std::string>& names) {
+  if (names.empty()) return {};
+  return features_to_measure({.names = dataset.feature_names}, {}, names);
+}
+
+MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains, ValueKind kind,
+                              const std::vector<std::string>& named) {
+  MarkerProfile profile{dataset.feature_names, find_features(dataset, named)};
+  const std::size_t count = domains.levels.size();
+  profile.best.resize(count);
+  const auto cells = cells_for_markers(dataset.values, domains);
+  profile.cells = cells.size();
+  Matrix<double> means(count, profile.names.size(), kNoValue);
+
+  if (!cells.empty() && !profile.names.empty()) {
+    Expression expression =
+        make_expression({.values = take_rows(dataset.values, cells)}, resolve_kind(dataset, kind));
+    const auto tested =
+        named.empty() ? features_to_test(expression.values, count) : profile.features;
+    if (!named.empty() || tested.size() < profile.names.size()) {
+      expression.values = take_columns(expression.values, tested);
+    }
+    expression.names = take(profile.names, tested);
+    const Table markers = find_markers(expression, take(domains, cells));
+    const auto& owners = std::get<Categorical>(markers.at("domain")).codes;
+    const auto features = take(tested, std::get<Categorical>(markers.at("feature")).codes);
+    const auto mean_z = numbers_of(markers, "mean_z");
+    const auto scores = numbers_of(markers, "score");
+    const auto p_values = numbers_of(markers, "p_adjusted");
+    for (std::size_t row = 0; row < owners.size(); ++row) {
+      means(owners[row], features[row]) = mean_z[row];
+      auto& best = profile.best[owners[row]];
+      const bool is_marker = scores[row] > 0 && mean_z[row] > 0 && p_values[row] < 0.05;
+      if (is_marker && best.size() < kBestPerDomain) best.push_back(features[row]);
+    }
+    if (named.empty()) profile.features = columns_of(profile, means);
+  }
+  profile.means = Matrix<double>(count, profile.features.size());
+  for (std::size_t domain = 0; domain < count; ++domain) {
+    for (std::size_t j = 0; j < profile.features.size(); ++j) {
+      profile.means(domain, j) = means(domain, profile.features[j]);
+    }
+  }
+  return profile;
+}
+
+Matrix<float> feature_levels(const Dataset& dataset, ValueKind kind, std::span<const Index> cells,
+                             std::span<const Index> features) {
+  std::vector<float> scales;
+  if (resolve_kind(dataset, kind) == ValueKind::counts) {
+    auto totals = cell_totals(dataset.values, cells, first_indices(dataset.values.cols));
+    std::vector<float> positive = totals;
+    std::erase_if(positive, [](float total) { return total <= 0; });
+    if (!positive.empty()) scales = size_scales(std::move(totals), median(std::move(positive)));
+  }
+  return NormalizedRows(dataset.values, cells, features, std::move(scales)).dense(0, cells.size());
+}
+
+ColorRange color_range(FloatView column) {
+  constexpr std::size_t kMostValues = 20'000;
+  std::vector<float> drawn;
+  for (std::size_t row = 0; row < column.rows; row += 1 + column.rows / kMostValues) {
+    if (std::isfinite(column(row, 0))) drawn.push_back(column(row, 0));
+  }
+  if (drawn.empty()) return {};
+  ColorRange range{quantile(drawn, 0.01), quantile(drawn, 0.99)};
+  if (range.high > range.low) return range;
+  for (std::size_t row = 0; row < column.rows; ++row) {
+    range = {std::fmin(range.low, column(row, 0)), std::fmax(range.high, column(row, 0))};
+  }
+  if (range.high <= range.low) range.high = range.low + std::max(1.0, std::abs(range.low));
+  return range;
+}
+
+}  // namespace parcella

@@ -1,0 +1,135 @@
+#include "report/maps.hpp"
+
+#include <libdeflate.h>
+
+#include <bit>
+#include <boost/beast/core/detail/base64.hpp>
+#include <memory>
+
+#include "parcella/core/parallel.hpp"
+
+namespace parcella {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the page reads little-endian numbers");
+
+/// Even as pure noise, these and a million positions stay under 22 MB.
+constexpr std::size_t kMostLevels = 16'000'000;
+constexpr std::size_t kMostFeatures = 150;
+constexpr int kLastPosition = 65535;
+constexpr int kLastDepth = 255;
+
+/// Every sample gets one limit, the highest that fits, so that small samples stay whole.
+std::vector<std::size_t> sample_quotas(std::vector<std::size_t> sizes, std::size_t most_cells) {
+  auto ascending = sizes;
+  std::sort(ascending.begin(), ascending.end());
+  std::size_t limit = 0;
+  for (std::size_t i = 0; i < ascending.size(); ++i) {
+    limit = std::max<std::size_t>(1, most_cells / (ascending.size() - i));
+    if (ascending[i] > limit) break;
+    most_cells -= std::min(most_cells, ascending[i]);
+  }
+  for (std::size_t& size : sizes) size = std::min(size, limit);
+  return sizes;
+}
+
+/// The nearest whole number from 0 to `last`, for a `share` from 0 to 1.
+int to_step(double share, int last) {
+  return share > 0 ? static_cast<int>(std::min(share, 1.0) * last + 0.5) : 0;
+}
+
+template <class T>
+std::string encode(const std::vector<T>& values) {
+  namespace base64 = boost::beast::detail::base64;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  const std::size_t bytes = values.size() * sizeof(T);
+  std::vector<char> packed(libdeflate_zlib_compress_bound(compressor.get(), bytes));
+  packed.resize(libdeflate_zlib_compress(compressor.get(), values.data(), bytes, packed.data(),
+                                         packed.size()));
+  std::string text(base64::encoded_size(packed.size()), '\0');
+  base64::encode(text.data(), packed.data(), packed.size());
+  return text;
+}
+
+void pack_cells(const Dataset& dataset, const DomainResult& result, std::span<const Index> cells,
+                Maps& maps) {
+  std::vector<std::uint16_t> x(cells.size());
+  std::vector<std::uint16_t> y(cells.size());
+  std::vector<std::uint16_t> domain(cells.size());
+  std::vector<std::uint8_t> z(dataset.coordinates.cols() > 2 ? cells.size() : 0);
+  std::vector<std::uint8_t> confidence(result.confidence.empty() ? 0 : cells.size());
+  parallel_for(maps.samples.size(), [&](std::size_t index) {
+    SampleMap& sample = maps.samples[index];
+    const auto points =
+        take_rows(dataset.coordinates, cells.subspan(sample.begin, sample.end - sample.begin));
+    const auto& [across, down, deep] = sample.bounds = bounds_of(points);
+    sample.spacing = cell_spacing(points);
+    const double side = std::max({across.length(), down.length(), sample.spacing});
+    sample.step = side / kLastPosition;
+    for (std::size_t at = sample.begin; at < sample.end; ++at) {
+      const auto point = points.row(at - sample.begin);
+      x[at] = to_step((point[0] - across.low) / side, kLastPosition);
+      y[at] = to_step((point[1] - down.low) / side, kLastPosition);
+      domain[at] = result.domains.codes[cells[at]] + 1;
+      if (deep.length() > 0) z[at] = to_step((point[2] - deep.low) / deep.length(), kLastDepth);
+      if (!confidence.empty()) confidence[at] = to_step(result.confidence[cells[at]], 100);
+    }
+  });
+  std::vector<std::function<Channel()>> jobs;
+  const auto add = [&](const char* id, const auto& values) {
+    if (!values.empty()) jobs.emplace_back([id, &values] { return Channel{id, encode(values)}; });
+  };
+  add("x", x);
+  add("y", y);
+  add("z", z);
+  add("domain", domain);
+  add("confidence", confidence);
+  maps.channels.resize(jobs.size());
+  parallel_for(jobs.size(), [&](std::size_t job) { maps.channels[job] = jobs[job](); });
+}
+
+void pack_features(const Matrix<float>& levels, Maps& maps) {
+  maps.ranges.resize(levels.cols());
+  parallel_for(levels.cols(), [&](std::size_t j) {
+    maps.ranges[j] = color_range(levels.view().slice_cols(j, j + 1));
+  });
+  std::vector shades(levels.cols(), std::vector<std::uint8_t>(levels.rows()));
+  parallel_blocks(levels.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t j = 0; j < levels.cols(); ++j) {
+      const double low = maps.ranges[j].low;
+      const double scale = 1 / (maps.ranges[j].high - low);
+      std::uint8_t* shade = shades[j].data();
+      for (std::size_t cell = begin; cell < end; ++cell) {
+        shade[cell] = to_step((levels(cell, j) - low) * scale, kShades - 1);
+      }
+    }
+  });
+  const std::size_t first = maps.channels.size();
+  maps.channels.resize(first + levels.cols());
+  parallel_for(levels.cols(), [&](std::size_t j) {
+    maps.channels[first + j] = {"feature-" + std::to_string(j), encode(shades[j])};
+  });
+}
+
+}  // namespace
+
+Maps pack_maps(const Dataset& dataset, const DomainResult& result, ValueKind kind,
+               std::vector<Index> features, std::size_t most_cells) {
+  const auto quotas = sample_quotas(count_labels(dataset.samples.codes), most_cells);
+  const auto cells = draw_by_group(dataset.samples.codes, quotas);
+  Maps maps;
+  std::size_t begin = 0;
+  for (const std::size_t quota : quotas) {
+    maps.samples.push_back({.begin = begin, .end = begin + quota});
+    begin += quota;
+  }
+  pack_cells(dataset, result, cells, maps);
+  features.resize(std::min({features.size(), kMostFeatures, kMostLevels / cells.size()}));
+  if (!features.empty()) pack_features(feature_levels(dataset, kind, cells, features), maps);
+  maps.features = std::move(features);
+  return maps;
+}
+
+}  // namespace parcella

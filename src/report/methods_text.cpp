@@ -1,0 +1,225 @@
+#include "report/methods_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "parcella/core/choice.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr const char* kScgpPaper =
+    "Wu Z, Kondo A, McGrady M, et al. Discovery and generalization of tissue structures from "
+    "spatial omics data. Cell Reports Methods 4(8):100838, 2024. doi:10.1016/j.crmeth.2024.100838";
+constexpr const char* kSgaePaper =
+    "Cao et al. Deciphering spatial domains from spatially resolved transcriptomics with Siamese "
+    "graph autoencoder. GigaScience, 2024.";
+
+using Names = std::vector<std::string>;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+class Writer {
+ public:
+  Writer(const RunRecord& run, const DomainResult& result) : run_(run), result_(result) {
+    const Names layouts = find<Names>("layouts").value_or(Names{"cells"});
+    const auto is_grid = [](const std::string& name) {
+      return name == "hexagonal" || name == "square";
+    };
+    unit_ = std::all_of(layouts.begin(), layouts.end(), is_grid) ? "spot" : "cell";
+  }
+
+  void opening(const Census& census) {
+    const std::string cells = fmt::format("{} of {}", counted(census.cells, unit_),
+                                          counted(census.samples.size(), "sample"));
+    const std::string domains = counted(census.domains.size(), "domain");
+    if (result_.method.empty()) {
+      return say("Labels that divide the {} into {} were summarised with Parcella {}.", cells,
+                 domains, run_.version);
+    }
+    const auto seed = find<std::int64_t>("seed");
+    say("The {} were divided into {} with Parcella {}{}.", cells, domains, run_.version,
+        seed ? fmt::format(" (seed {})", *seed) : "");
+  }
+
+  void features() {
+    const std::string values = find<std::string>("values").value_or("");
+    if (values == name_of(ValueKind::counts)) {
+      say("Each {}'s counts were scaled to a common total and log-transformed.", unit_);
+    } else if (values == name_of(ValueKind::intensities)) {
+      say("Intensities were arcsinh-transformed and standardised per marker.");
+    } else if (values == name_of(ValueKind::normalized)) {
+      say("The values were taken as already normalised.");
+    } else if (values == name_of(ValueKind::embedding)) {
+      say("A precomputed embedding served as the features.");
+    } else if (values == name_of(ValueKind::cell_types)) {
+      say("Each cell was described by the mix of cell types around it.");
+    }
+    const auto components = find<std::int64_t>("components");
+    if (const auto used = find<std::int64_t>("features_used"); used && components) {
+      say("The {} used were reduced to {}.", counted(*used, "feature"),
+          counted(*components, "principal component"));
+    }
+    const std::string correction = find<std::string>("batch_correction").value_or("");
+    const std::string key = find<std::string>("batch_key").value_or("");
+    const std::string batches = key.empty() ? "samples" : fmt::format("batches ({})", key);
+    if (correction == "on") {
+      say("Differences between {} were removed as far as their shared cell states showed them.",
+          batches);
+    } else if (correction == "standardize") {
+      say("The {} were standardised separately.", batches);
+    }
+  }
+
+  void spatial_graph() {
+    static const std::map<std::string, std::string> kWays = {
+        {"cells", "by Delaunay triangulation, less its long edges"},
+        {"hexagonal", "as the six adjacent spots"},
+        {"square", "as the four adjacent bins"},
+        {"volume", "as the nearest cells in three dimensions"}};
+    Names ways;
+    for (const std::string& layout : find<Names>("layouts").value_or(Names())) {
+      if (kWays.contains(layout)) ways.push_back(kWays.at(layout));
+    }
+    if (ways.empty()) return;
+    say("Spatial neighbours were found within each sample {}.", fmt::join(ways, ", or "));
+  }
+
+  void method(const std::string& name) {
+    if (name == "scgp") scgp();
+    if (name == "partition") partition();
+    if (name == "sgae") sgae();
+    if (name == "extend") extension();
+    if (name == "cohort") cohort();
+    if (result_.tables.contains("k_evidence")) {
+      say("The number of domains was chosen from the data.");
+    }
+    if (const auto within = find<std::string>("within"); within && !within->empty()) {
+      say("Only the cells of the earlier domain {} were divided.", *within);
+    }
+  }
+
+  void markers() {
+    say("Markers were ranked by Wilcoxon's rank-sum test of each domain against all others, "
+        "with Benjamini-Hochberg adjustment.");
+  }
+
+  void comparison(const Table& tests) {
+    if (tests.rows() == 0) return;
+    say("Groups ({}) were compared by the {} test, two-sided, with samples or donors and never "
+        "cells as replicates; p-values were adjusted by the Benjamini-Hochberg method within each "
+        "family of measures.",
+        fmt::join(to_categorical(tests.at("by")).levels, ", "),
+        fmt::join(to_categorical(tests.at("test")).levels, " or "));
+  }
+
+  MethodsText finish() {
+    return {unit_, fmt::format("{}", fmt::join(sentences_, " ")), std::move(references_)};
+  }
+
+ private:
+  void scgp() {
+    const auto neighbors = find<std::int64_t>("feature_neighbors");
+    const auto resolution = find<double>("resolution");
+    say("Domains were found by spatial cellular graph partitioning (SCGP) {}: each {} was joined "
+        "to {}{} in feature space, edges were weighted by inverse feature distance, and the graph "
+        "was cut by the Leiden algorithm on the constant Potts model{}.",
+        cite(kScgpPaper), unit_,
+        find<bool>("uses_spatial_edges").value_or(true) ? "its spatial neighbours and to " : "",
+        neighbors ? fmt::format("its {} nearest", *neighbors) : "its nearest",
+        resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
+    if (find<std::int64_t>("majority_rounds").value_or(0) > 0) smoothing();
+  }
+
+  void partition() {
+    const auto rounds = find<std::int64_t>("smoothing_rounds");
+    say("The features were projected on their most spatially autocorrelated factors and smoothed "
+        "over the spatial graph, at the scale that best predicted hidden {}s{}.",
+        unit_, rounds ? fmt::format(" ({})", counted(*rounds, "round")) : "");
+    if (const double pool = find<double>("cells_per_pool").value_or(1); pool > 1) {
+      say("Neighbouring {}s were pooled, about {:.0f} at a time.", unit_, pool);
+    }
+    say("The domains are the consensus of Gaussian mixtures fitted around that scale, and a {}'s "
+        "confidence is their agreement on it.",
+        unit_);
+  }
+
+  void sgae() {
+    static const std::map<std::string, std::string> kWays = {
+        {"mixture", " by a Gaussian mixture"},
+        {"kmeans", " by k-means"},
+        {"leiden", " by the Leiden algorithm"}};
+    const auto way = kWays.find(find<std::string>("clustering").value_or(""));
+    say("The {}s were embedded by a Siamese graph autoencoder (SGAE) {}, trained on two views of "
+        "the "
+        "spatial graph, and the embedding was clustered{}.",
+        unit_, cite(kSgaePaper), way == kWays.end() ? "" : way->second);
+    if (find<bool>("refine").value_or(false)) smoothing();
+  }
+
+  void extension() {
+    say("The domains of a reference were carried to the samples by a method based on "
+        "SCGP-Extension {}; tissue that matched none of them forms novel domains.",
+        cite(kScgpPaper));
+  }
+
+  void cohort() {
+    if (find<std::string>("reference").value_or("").empty()) {
+      say("A reference was first made from part of the cohort.");
+      const std::string first = find<std::string>("method").value_or("");
+      if (first == "scgp") scgp();
+      if (first == "partition") partition();
+      if (first == "sgae") sgae();
+    }
+    extension();
+    say("Each sample was labelled on its own, and novel domains were matched across samples.");
+  }
+
+  void smoothing() { say("Each {} then took the label of most of its spatial neighbours.", unit_); }
+
+  /// What the run chose or, failing that, what it was asked.
+  template <class T>
+  std::optional<T> find(std::string_view key) const {
+    for (const auto* entries : {&run_.choices, &run_.settings}) {
+      for (const auto& [name, value] : *entries) {
+        if (name == key && std::holds_alternative<T>(value)) return std::get<T>(value);
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string cite(const char* source) {
+    const auto at = std::find(references_.begin(), references_.end(), source) - references_.begin();
+    if (at == std::ssize(references_)) references_.emplace_back(source);
+    return fmt::format("[{}]", at + 1);
+  }
+
+  template <class... Args>
+  void say(fmt::format_string<Args...> sentence, Args&&... args) {
+    sentences_.push_back(fmt::format(sentence, std::forward<Args>(args)...));
+  }
+
+  const RunRecord& run_;
+  const DomainResult& result_;
+  std::string unit_;
+  Names sentences_;
+  Names references_;
+};
+
+}  // namespace
+
+MethodsText describe_methods(const ReportContent& content, const DomainResult& result,
+                             const Census& census, bool has_markers) {
+  Writer writer(content.run, result);
+  writer.opening(census);
+  writer.features();
+  writer.spatial_graph();
+  writer.method(result.method);
+  if (has_markers) writer.markers();
+  writer.comparison(content.comparison.tests);
+  return writer.finish();
+}
+
+}  // namespace parcella

@@ -1,0 +1,52 @@
+"use strict";
+// The legend, and the domains that it isolates in every figure.
+
+const isolated = new Set();
+const isShown = (code) => isolated.size === 0 || isolated.has(code);
+
+/** Fades what belongs to the other domains. Such elements carry the attribute data-domain. */
+function fadeOthers(root = document) {
+  for (const node of root.querySelectorAll("[data-domain]")) {
+    node.classList.toggle("faded", !isShown(Number(node.dataset.domain)));
+  }
+}
+
+function isolate(codes) {
+  isolated.clear();
+  for (const code of codes) isolated.add(code);
+  for (const entry of byId("legend").children) {
+    entry.setAttribute("aria-pressed", isolated.has(Number(entry.dataset.domain)));
+  }
+  byId("show-all").disabled = isolated.size === 0;
+  fadeOthers();
+  document.dispatchEvent(new Event("isolate"));
+}
+
+function legendEntry({ code, color, label, cells, markers }, share) {
+  const onclick = (event) => {
+    const others = [...isolated].filter((other) => other !== code);
+    if (event.shiftKey || event.ctrlKey || event.metaKey) isolate(isolated.has(code) ? others : [...others, code]);
+    else isolate(isolated.has(code) && others.length === 0 ? [] : [code]);
+  };
+  const tip = [counted(cells, data.unit), markers.length ? `High in ${markers.join(", ")}` : ""].join("\n");
+  return html(
+    "button",
+    { type: "button", "data-domain": code, "aria-pressed": false, tip, onclick },
+    swatch(color),
+    html("span", { class: "name" }, label),
+    html("span", { class: "share" }, share),
+    // An embedding's dimensions mean nothing to a reader.
+    data.kind === "embedding" ? [] : html("span", { class: "markers clip" }, markers.slice(0, 3).join(", ")),
+  );
+}
+
+function showLegend() {
+  const entries = data.domains.map((domain) => legendEntry(domain, percent(domain.cells / (assignedCells || 1))));
+  const cells = data.cells - assignedCells;
+  if (cells > 0) {
+    const none = { code: 0, color: data.unassignedColor, label: "Unassigned", cells, markers: [] };
+    entries.push(legendEntry(none, counted(cells, data.unit)));
+  }
+  byId("legend").append(...entries);
+  byId("show-all").onclick = () => isolate([]);
+}

@@ -1,0 +1,96 @@
+#include "report/tables.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include "analysis/tidy.hpp"
+
+namespace parcella {
+namespace {
+
+/// Each row's position in `names`, to which the column's other levels are added.
+std::vector<Index> positions_in(std::vector<std::string>& names, const Column& column) {
+  std::unordered_map<std::string, Index> known;
+  for (const std::string& name : names) known.emplace(name, known.size());
+  auto [codes, levels] = to_categorical(column);
+  std::vector<Index> positions;
+  for (const std::string& level : levels) {
+    const auto [entry, is_new] = known.emplace(level, names.size());
+    if (is_new) names.push_back(level);
+    positions.push_back(entry->second);
+  }
+  for (Index& code : codes) code = code < 0 ? code : positions[code];
+  return std::move(codes);
+}
+
+/// Per row, a text that is the same for the tests and the points of one measure.
+std::vector<std::string> measure_keys(const Table& table) {
+  std::vector<std::string> keys(table.rows());
+  for (const char* name : {"by", "family", "domain", "measure"}) {
+    const Categorical column = to_categorical(table.at(name));
+    for (std::size_t row = 0; row < keys.size(); ++row) (keys[row] += column.text(row)) += '\0';
+  }
+  return keys;
+}
+
+}  // namespace
+
+Census take_census(const Dataset& dataset, const Categorical& domains,
+                   const ReportContent& content) {
+  Census census{dataset.samples.levels, domains.levels};
+  const auto tally = [&](const auto& samples, const auto& labels, const auto& weight_of) {
+    census.counts = Matrix<std::size_t>(census.samples.size(), census.domains.size() + 1);
+    for (std::size_t row = 0; row < samples.size(); ++row) {
+      if (samples[row] >= 0) census.counts(samples[row], labels[row] + 1) += weight_of(row);
+    }
+  };
+  if (const Table& given = content.composition; given.empty()) {
+    tally(dataset.samples.codes, domains.codes, [](std::size_t /*row*/) { return 1; });
+  } else {
+    const auto cells = numbers_of(given, given.find("n_cells") ? "n_cells" : "cells");
+    tally(positions_in(census.samples, given.at("sample")),
+          positions_in(census.domains, given.at("domain")),
+          [&](std::size_t row) { return static_cast<std::size_t>(std::fmax(cells[row], 0)); });
+  }
+  const auto counts = census.counts.flat();
+  census.cells = std::max(content.n_cells.value_or(0), std::reduce(counts.begin(), counts.end()));
+  return census;
+}
+
+Comparison shorten(const Comparison& comparison) {
+  constexpr std::size_t kMostPerFamily = 300;
+  constexpr std::size_t kMostPoints = 60'000;
+  const auto& [tests, values] = comparison;
+  if (tests.rows() == 0) return {};
+  auto p_values = numbers_of(tests, "p_value");
+  for (double& p_value : p_values) p_value = std::fmin(p_value, 2);
+  auto families = rows_by_level(to_categorical(tests.at("family")));
+  for (auto& rows : families) {
+    std::stable_sort(rows.begin(), rows.end(),
+                     [&](Index a, Index b) { return p_values[a] < p_values[b]; });
+  }
+  // The families take turns, so that each keeps the points of its first tests.
+  std::vector<Index> kept;
+  for (std::size_t rank = 0; rank < kMostPerFamily; ++rank) {
+    for (const auto& rows : families) {
+      if (rank < rows.size()) kept.push_back(rows[rank]);
+    }
+  }
+  Comparison brief{.tests = take_rows(tests, kept)};
+  if (values.rows() == 0) return brief;
+
+  std::unordered_map<std::string, std::vector<Index>> points;
+  const auto keys = measure_keys(values);
+  for (std::size_t row = 0; row < keys.size(); ++row) points[keys[row]].push_back(row);
+  std::vector<Index> plotted;
+  for (const std::string& key : measure_keys(brief.tests)) {
+    const auto rows = std::exchange(points[key], {});
+    if (plotted.size() < kMostPoints) plotted.insert(plotted.end(), rows.begin(), rows.end());
+  }
+  std::sort(plotted.begin(), plotted.end());
+  brief.values = take_rows(values, plotted);
+  return brief;
+}
+
+}  // namespace parcella

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "parcella/report/report.hpp"
+
+namespace parcella {
+
+/// The true numbers of cells, whatever the maps show.
+struct Census {
+  std::vector<std::string> samples;  ///< The dataset's, then any that only the composition has.
+  std::vector<std::string> domains;  ///< Likewise.
+  Matrix<std::size_t> counts;        ///< Samples × domains, after a column of unassigned cells.
+  std::size_t cells = 0;
+};
+
+Census take_census(const Dataset& dataset, const Categorical& domains,
+                   const ReportContent& content);
+
+/// The tests that the page has room for, least p-value first within each family, and their points.
+Comparison shorten(const Comparison& comparison);
+
+}  // namespace parcella

@@ -1,0 +1,145 @@
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from labelled import lattice, tissue
+from matplotlib.colors import to_hex, to_rgba_array
+from scipy.spatial.distance import pdist
+
+import parcella as pc
+from parcella import _core
+
+mpl.use("Agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    adata = pc.simulate(n_samples=6, n_cells=400, n_domains=3, effect=1)
+    pc.tl.partition(adata)
+    return adata
+
+
+def drawn(ax):
+    """The colour at each position of a map."""
+    [cells] = ax.collections
+    return dict(zip(map(tuple, cells.get_offsets()), map(to_hex, cells.get_fc()), strict=True))
+
+
+def places(adata):
+    return [tuple(point) for point in adata.obsm["spatial"].astype(float)]
+
+
+def test_each_cell_has_its_domains_color_even_in_a_subset(cohort):
+    colors = pc.pl.palette(cohort)
+    named = cohort.copy()
+    named.obs["domain"] = named.obs["domain"].cat.rename_categories(lambda name: f"x{name}")
+    unlisted = cohort.copy()
+    del unlisted.uns["domain_colors"]
+    for adata in (cohort, named, unlisted):
+        part = adata[(cohort.obs["domain"] != "1") & (adata.obs["sample"].cat.codes == 2)]
+        [ax] = pc.pl.domains(part)
+        expected = [colors[name.removeprefix("x")] for name in part.obs["domain"]]
+        assert drawn(ax) == dict(zip(places(part), expected, strict=True))
+        assert ax.yaxis_inverted()
+
+
+def test_maps_select_samples_and_domains(cohort):
+    assert len(pc.pl.domains(cohort)) == 6
+    name = cohort.obs["sample"].iloc[0]
+    [ax] = pc.pl.domains(cohort, samples=name, domains=2)
+    assert ax.get_title() == name
+    assert set(drawn(ax).values()) == {pc.pl.palette(cohort)["2"], "#e8e8e8"}
+    with pytest.raises(KeyError, match="no sample 'nope'"):
+        pc.pl.domains(cohort, samples="nope")
+    with pytest.raises(ValueError, match="one panel"):
+        pc.pl.domains(cohort, ax=plt.gca())
+    with pytest.raises(TypeError, match="colour"):
+        pc.pl.domains(cohort, colour="red")
+
+
+def test_confidence_and_feature_maps(cohort):
+    part = cohort[:400]
+    values = np.asarray(part.X)[:, 0]
+    low, high = np.percentile(values, [1, 99])
+    for [ax], shares in [
+        (pc.pl.confidence(part), part.obs["confidence"]),
+        (pc.pl.feature(part, part.var_names[0]), (values - low) / (high - low)),
+    ]:
+        colors = drawn(ax)
+        shown = to_rgba_array([colors[place] for place in places(part)])
+        np.testing.assert_allclose(shown, mpl.colormaps["viridis"](shares), atol=0.02)
+
+
+def test_heat_map_and_composition(cohort):
+    names = list(cohort.var_names[[4, 1]])
+    values = cohort.to_df()[names]
+    scores = (values - values.mean()) / values.std(ddof=0)
+    expected = scores.groupby(cohort.obs["domain"], observed=True).mean()
+    ax = pc.pl.markers(cohort, features=names)
+    np.testing.assert_allclose(ax.collections[0].get_array(), expected, atol=1e-4)
+    assert len(pc.pl.markers(cohort).get_xticklabels()) == cohort.n_vars
+
+    shares = pd.crosstab(cohort.obs["domain"], cohort.obs["sample"], normalize="columns")
+    widths = [[bar.get_width() for bar in bars] for bars in pc.pl.composition(cohort).containers]
+    np.testing.assert_allclose(widths, shares, atol=1e-9)
+
+
+def test_comparison_and_evidence(cohort):
+    tests = pc.tl.compare(cohort, by="condition")
+    replicates = pc.tl.compare(cohort, by="condition", per_replicate=True)
+    [ax] = pc.pl.comparison(cohort, replicates, tests=tests, domains="1")
+    dots = np.concatenate([group.get_offsets()[:, 1] for group in ax.collections[::2]])
+    shares = (cohort.obs["domain"] == "1").groupby(cohort.obs["sample"], observed=True).mean()
+    np.testing.assert_allclose(dots, shares)
+    p_value = tests.query("domain == '1' and measure == 'cell_share'")["p_adjusted"].item()
+    assert f"{p_value:.2g}" in ax.get_title()
+
+    ax = pc.pl.k_evidence(cohort)
+    assert ax.lines[1].get_xdata() == [cohort.obs["domain"].nunique()]
+    with pytest.raises(ValueError, match="n_domains"):
+        pc.pl.k_evidence(cohort, key="truth")
+
+
+def test_novel_domains_stand_out_and_names_stay_text(tmp_path):
+    adata = tissue(lattice(6, 5), [r"_$\known$", "novel_1"] * 15)
+    with pytest.raises(ValueError, match="no novel domain"):
+        pc.pl.novel_domains(adata)
+    row = {"domain": "novel_1", "nearest_domain": r"_$\known$", "higher": "CD20", "lower": ""}
+    adata.uns["parcella"] = {"domain": {"method": "extend", "novel_domains": pd.DataFrame([row])}}
+    [ax] = pc.pl.novel_domains(adata, save=tmp_path / "novel.svg")
+    assert set(drawn(ax).values()) == {pc.pl.palette(adata)["novel_1"], "#e8e8e8"}
+    assert r"novel_1, nearest to _$\known$" in (tmp_path / "novel.svg").read_text()
+    pc.pl.composition(adata, save=tmp_path / "shares.svg")
+    assert r">_$\known$<" in (tmp_path / "shares.svg").read_text()
+
+
+@pytest.mark.parametrize("missing_cone", [None, 0, 1])
+def test_colors_stay_apart_for_the_color_blind(missing_cone):
+    """Viénot's simulation and CIELAB, neither of which the palette was made with."""
+    colors = _core.domain_colors([str(number) for number in range(1, 101)])
+    assert len(set(colors)) == 100
+    rgb = to_rgba_array([*colors[:16], _core.unassigned_color, "white"])[:, :3]
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    to_cones = np.array([[17.88, 43.52, 4.119], [3.456, 27.16, 3.867], [0.02996, 0.1843, 1.467]])
+    cones = linear @ to_cones.T
+    if missing_cone is not None:
+        cones[:, missing_cone] = (
+            cones @ [[0, 2.02344, -2.52581], [0.494207, 0, 1.24827]][missing_cone]
+        )
+    seen = np.clip(cones @ np.linalg.inv(to_cones).T, 0, 1)
+    to_xyz = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+    x, y, z = np.cbrt(to_xyz @ seen.T)
+    assert pdist(np.c_[116 * y, 500 * (x - y), 200 * (y - z)]).min() > 8
+
+
+def test_cell_spacing_ignores_the_space_between_pieces():
+    piece = 7 * lattice(40, 40)
+    assert _core.cell_spacing(piece) == pytest.approx(7, rel=0.05)
+    assert _core.cell_spacing(np.r_[piece, piece + 3000]) == pytest.approx(7, rel=0.15)
