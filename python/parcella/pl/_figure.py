@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -15,14 +16,17 @@ Target = str | os.PathLike[str] | None
 Selection = str | int | Iterable[str | int] | None
 
 MOST_PANELS = 120
-_STYLE = {
+_STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
     "axes.labelsize": 8,
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
     "legend.fontsize": 8,
-    "legend.title_fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 1.0,
+    "legend.handleheight": 1.0,
+    "legend.columnspacing": 1.0,
     "axes.grid": False,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
@@ -94,9 +98,8 @@ def legend_width(labels: Sequence[str]) -> float:
 def add_legend(axes: Sequence[Axes], colors: Mapping[str, str]) -> None:
     """To the right of the axes, or of the figure if there are several."""
     handles = [Patch(facecolor=color) for color in colors.values()]
-    style = {"frameon": False, "handlelength": 1.0, "handleheight": 1.0, "columnspacing": 1.0}
-    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-    owner: Axes | Figure = axes[0]
-    if len(axes) > 1:
-        owner, place = figure_of(axes[0]), {"loc": "outside center right"}
-    owner.legend(handles, list(colors), ncols=legend_columns(len(colors)), **place, **style)
+    labels, ncols = list(colors), legend_columns(len(colors))
+    if len(axes) == 1:
+        axes[0].legend(handles, labels, ncols=ncols, loc="center left", bbox_to_anchor=(1, 0.5))
+    else:
+        figure_of(axes[0]).legend(handles, labels, ncols=ncols, loc="outside right center")
