@@ -6,9 +6,12 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
-
 namespace parcella {
 namespace {
+
+/// Of two pairs that are about as alike, the lighter merges first. Without this, a few cells on
+/// which the members disagree would outlast a real layer.
+constexpr double kSizeExponent = 0.1;
 
 using Members = std::vector<std::vector<Index>>;
 
@@ -59,24 +62,37 @@ std::vector<Index> link_by_average(Matrix<double> association, std::vector<doubl
                                    std::size_t count, double least_weight) {
   auto groups = first_indices(weights.size());
   auto alive = groups;
+  Matrix<double> costs(weights.size(), weights.size());
+  const auto update_costs = [&](Index a) {
+    for (const Index b : alive) {
+      const double cosine = association(a, b) / std::sqrt(association(a, a) * association(b, b));
+      const double size = weights[a] * weights[b] / (weights[a] + weights[b]);
+      costs(a, b) = costs(b, a) = (1 - cosine) * std::pow(size, kSizeExponent);
+    }
+  };
+  for (const Index atom : alive) update_costs(atom);
   while (alive.size() > count) {
     const Index lightest = *std::min_element(
         alive.begin(), alive.end(), [&](Index a, Index b) { return weights[a] < weights[b]; });
-    std::tuple<double, Index, Index> best{-1, 0, 0};
+    std::tuple<double, Index, Index> best{INFINITY, 0, 0};
     for (const Index a : weights[lightest] < least_weight ? std::vector{lightest} : alive) {
       for (const Index b : alive) {
-        if (a != b) best = std::max(best, {association(a, b), a, b});
+        if (a != b) best = std::min(best, {costs(a, b), a, b});
       }
     }
-    const auto [strength, dropped, kept] = best;
+    const auto [cost, dropped, kept] = best;
     const double share = weights[dropped] / (weights[dropped] + weights[kept]);
+    const double with_dropped =
+        std::lerp(association(kept, dropped), association(dropped, dropped), share);
     for (const Index other : alive) {
       association(other, kept) = association(kept, other) =
           std::lerp(association(kept, other), association(dropped, other), share);
     }
+    association(kept, kept) = std::lerp(association(kept, kept), with_dropped, share);
     weights[kept] += weights[dropped];
     std::replace(groups.begin(), groups.end(), dropped, kept);
     std::erase(alive, dropped);
+    update_costs(kept);
   }
   number_by_size(groups);
   return groups;

@@ -6,12 +6,14 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
-
 namespace parcella {
 namespace {
 
 constexpr std::size_t kMostFittedCells = 200'000;
-constexpr double kRidge = 0.3;
+/// As shares of the mean variance. The small one lets faint features count, the large one favours
+/// strong features, and the two kinds of factors then err in different ways.
+constexpr double kUnitRidge = 0.3;
+constexpr double kCappedRidge = 3;
 
 /// Rows centred and scaled as they are read, which spares a copy of all features.
 class ScaledRows {
@@ -78,7 +80,7 @@ SpatialFactors spatial_factors(const Matrix<float>& features, const Graph& graph
     }
   }
   auto total = covariance(own);
-  add_ridge(total, kRidge);
+  add_ridge(total, length == CellLength::unit ? kUnitRidge : kCappedRidge);
   auto [values, vectors] = generalized_eigen(shared, total);
   values.resize(std::min(width, kFactorColumns));
 

@@ -12,7 +12,6 @@
 #include "parcella/features/layers.hpp"
 #include "parcella/features/scale.hpp"
 #include "parcella/graph/pooling.hpp"
-
 namespace parcella {
 namespace {
 
@@ -63,7 +62,7 @@ Matrix<double> pooled_positions(const Matrix<double>& coordinates, std::span<con
 
 /// Where one cell says so little that long smoothing is needed, pooling does it at less cost.
 bool wants_pooling(const FactorField& field) {
-  return field.scale >= 16 &&
+  return field.scale >= 8 &&
          field.graph.size() >= (field.scale == kLongestScale ? 10'000U : 50'000U);
 }
 

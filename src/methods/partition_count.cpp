@@ -8,11 +8,11 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/scale.hpp"
-
 namespace parcella {
 namespace {
 
 constexpr std::size_t kMostCandidates = 24;
+constexpr std::size_t kMostHidden = 30'000;
 constexpr std::size_t kTrials = 8;
 constexpr double kRidge = 1e-2;
 
@@ -32,12 +32,12 @@ std::vector<double> held_out_information(const HiddenCells& hidden, const Sketch
   const PackedMatrix columns(hidden.predicted.view().transposed());
   Matrix<double> total = covariance(hidden.own);
   add_ridge(total, kRidge);
+  const auto center = column_means(hidden.own);
   std::vector<double> information;
   for (const Mixture& model : models) {
     const auto labels = Discriminant(model).labels(columns);
     const auto sizes = count_labels(labels);
     const auto means = group_means(hidden.own, labels, sizes.size());
-    const auto center = column_means(hidden.own);
     Matrix<double> within = total;
     for (std::size_t group = 0; group < sizes.size(); ++group) {
       const double share = static_cast<double>(sizes[group]) / static_cast<double>(labels.size());
@@ -52,38 +52,60 @@ std::vector<double> held_out_information(const HiddenCells& hidden, const Sketch
   return information;
 }
 
-}  // namespace
-
-CountChoice choose_domain_count(const FactorField& field, Seed seed) {
-  Random random(seed);
-  HiddenCells hidden =
-      predict_hidden(field.unit, field.graph, static_cast<int>(std::ceil(1 * field.scale)));
-  const Sketch kept = {.rows = random.sample(hidden.own.rows(), 30'000)};
-  hidden = {take_rows(hidden.own, kept.rows), take_rows(hidden.predicted, kept.rows)};
+/// The mean over several fits, for each of `counts`.
+std::vector<double> mean_information(const HiddenCells& hidden,
+                                     const std::vector<std::size_t>& counts, Seed seed) {
   const Sketch sketch = whole_sketch(hidden.predicted);
-  std::vector<std::size_t> counts(
-      std::clamp<std::size_t>(hidden.own.rows() / 20, 1, kMostCandidates));
-  std::iota(counts.begin(), counts.end(), 1);
   std::vector<std::vector<double>> trials(kTrials);
   parallel_for(kTrials, [&](std::size_t trial) {
     trials[trial] = held_out_information(hidden, sketch, counts, Random(seed, 1 + trial));
   });
+  // The factors were fitted to these cells too, so even a meaningless domain seems to say this
+  // much.
+  const double bias =
+      2.5 * static_cast<double>(hidden.own.cols()) / static_cast<double>(hidden.own.rows());
   std::vector<double> information(counts.size());
-  for (const auto& trial : trials) {
-    for (std::size_t k = 0; k < counts.size(); ++k) information[k] += trial[k] / kTrials;
+  for (std::size_t k = 1; k < counts.size(); ++k) {
+    for (const auto& trial : trials) information[k] += trial[k] / kTrials;
+    information[k] -= bias * static_cast<double>(k);
   }
-  const double most = *std::max_element(information.begin(), information.end());
-  const auto cells = static_cast<double>(hidden.own.rows());
-  const double price = std::max(0.03 * most, static_cast<double>(hidden.own.cols()) / cells);
-  std::vector<double> scores;
-  for (std::size_t k = 0; k < counts.size(); ++k)
-    scores.push_back(information[k] - price * static_cast<double>(k));
-  CountChoice choice{.count =
-                         counts[std::max_element(scores.begin(), scores.end()) - scores.begin()]};
-  if (field.unit.autocorrelations.front() < 1.2 * field.unit.chance) choice.count = 1;
+  return information;
+}
+
+/// What one more domain must add to the `information` of `count`: a fifth of the mean gain so far,
+/// and less at first, so that a small domain counts beside two large ones.
+double gain_needed(double information, std::size_t count) {
+  constexpr double kLeastGain = 0.01;
+  return std::max(kLeastGain,
+                  information / static_cast<double>(5 * std::max<std::size_t>(count - 1, 3)));
+}
+
+}  // namespace
+
+CountChoice choose_domain_count(const FactorField& field, Seed seed) {
+  HiddenCells hidden = predict_hidden(field.unit, field.graph, field.scale);
+  const auto kept = Random(seed).sample(hidden.own.rows(), kMostHidden);
+  hidden = {take_rows(hidden.own, kept), take_rows(hidden.predicted, kept)};
+  std::vector<std::size_t> counts(std::clamp<std::size_t>(kept.size() / 20, 1, kMostCandidates));
+  std::iota(counts.begin(), counts.end(), 1);
+  const auto information = mean_information(hidden, counts, seed);
+  const bool has_structure = field.unit.autocorrelations.front() > 1.2 * field.unit.chance;
+
+  CountChoice choice;
+  std::vector<double> gains(counts.size(), NAN);
+  std::vector<double> needed = gains;
+  for (std::size_t k = 1; k < counts.size(); ++k) {
+    gains[k] = information[k] - information[k - 1];
+    needed[k] = gain_needed(information[k - 1], k);
+    if (has_structure && choice.count == k && gains[k] > needed[k]) ++choice.count;
+  }
+  std::vector<std::int64_t> is_chosen(counts.size());
+  is_chosen[choice.count - 1] = 1;
   choice.evidence.set("k", std::vector<std::int64_t>(counts.begin(), counts.end()));
-  choice.evidence.set("information", std::move(information));
-  choice.evidence.set("score", std::move(scores));
+  choice.evidence.set("information", information);
+  choice.evidence.set("gain", std::move(gains));
+  choice.evidence.set("gain_needed", std::move(needed));
+  choice.evidence.set("chosen", std::move(is_chosen));
   return choice;
 }
 

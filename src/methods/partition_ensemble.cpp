@@ -21,16 +21,21 @@ struct Recipe {
   /// components that large, mild domains need.
   bool is_directional;
 };
-constexpr std::array<Recipe, 5> kRecipes{
-    {{8, 0.1, false}, {12, 0.6, false}, {16, 0.1, false}, {16, 0.6, false}, {16, 0.3, true}}};
+constexpr std::array<Recipe, 6> kRecipes{{{8, 0.1, false},
+                                          {12, 0.1, false},
+                                          {12, 0.6, false},
+                                          {16, 0.1, false},
+                                          {16, 0.6, false},
+                                          {16, 0.3, true}}};
 
 constexpr double kLeastDomainShare = 0.003;
+constexpr double kRidge = 0.02;
 
 /// Multiples of the scale, as long as the tissue holds some dozens of independent patches.
 std::vector<int> smoothing_ladder(const FactorField& field) {
   constexpr double kNodesPerRound = 120;
   std::vector<int> ladder;
-  for (const double multiple : {0.5, 1.0, 2.0, 4.0, 8.0}) {
+  for (const double multiple : {0.5, 1.0, 2.0, 4.0}) {
     const double longest = static_cast<double>(field.graph.size()) / kNodesPerRound;
     ladder.push_back(static_cast<int>(std::min(multiple * field.scale, longest)));
   }
@@ -49,8 +54,10 @@ void for_each_view(const FactorField& field, const Journal::Stage& stage,
                    const std::function<void(const View&)>& visit) {
   const auto ladder = smoothing_ladder(field);
   std::size_t view = 0;
-  for (const SpatialFactors* factors : {&field.unit, &field.capped}) {
-    for (const Graph* graph : {&field.graph, &field.layers}) {
+  for (const SpatialFactors* factors :
+       {0 == 2 ? &field.capped : &field.unit, 0 == 1 ? &field.unit : &field.capped}) {
+    for (const Graph* graph :
+         {0 == 2 ? &field.layers : &field.graph, 0 == 1 ? &field.graph : &field.layers}) {
       Diffusion diffusion(*graph, factors->scores);
       for (const int rounds : ladder) {
         visit({view * kRecipes.size(), *factors, diffusion.after(rounds)});
@@ -102,25 +109,33 @@ std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& fact
   Matrix<float> rows = take_rows(sketch_rows, drawn.rows);
   if (recipe.is_directional) rows = directions(std::move(rows), factors);
   const std::size_t width = std::min(recipe.factors, factors.autocorrelations.size());
-  return fit_by_merging(Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
-                        {.entropy_weight = recipe.entropy_weight, .seed = random()});
+  return fit_by_merging(
+      Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
+      {.ridge = kRidge, .entropy_weight = recipe.entropy_weight, .seed = random()});
 }
 
 std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,
                                       const std::vector<std::size_t>& counts, Seed seed,
                                       Journal& journal) {
-  std::vector<Committee> committees(counts.size());
-  for_each_view(field, journal.stage("mixtures"), [&](const View& view) {
-    const auto rows = take_rows(view.smoothed, sketch.rows);
-    const PackedRows packed(rows, view.factors);
-    for (auto& committee : committees) {
-      committee.members.resize(view.first_member + kRecipes.size());
-      committee.sketch_labels.resize(committee.members.size());
-    }
+  struct SketchView {
+    const SpatialFactors& factors;
+    Matrix<float> rows;
+  };
+  std::vector<SketchView> views;
+  for_each_view(field, journal.stage("smoothing"), [&](const View& view) {
+    views.push_back({view.factors, take_rows(view.smoothed, sketch.rows)});
+  });
+  const auto stage = journal.stage("mixtures");
+  const std::size_t size = views.size() * kRecipes.size();
+  std::vector<Committee> committees(
+      counts.size(), {std::vector<Discriminant>(size), std::vector<std::vector<Index>>(size)});
+  parallel_for(views.size(), [&](std::size_t v) {
+    const SketchView& view = views[v];
+    const PackedRows packed(view.rows, view.factors);
     parallel_for(kRecipes.size(), [&](std::size_t r) {
-      const std::size_t m = view.first_member + r;
+      const std::size_t m = v * kRecipes.size() + r;
       const auto models =
-          fit_member(kRecipes[r], view.factors, rows, sketch, counts, Random(seed, 1 + m));
+          fit_member(kRecipes[r], view.factors, view.rows, sketch, counts, Random(seed, 1 + m));
       for (std::size_t k = 0; k < counts.size(); ++k) {
         committees[k].members[m] = Discriminant(models[k]);
         committees[k].sketch_labels[m] = packed.labels(kRecipes[r], committees[k].members[m]);

@@ -20,9 +20,10 @@ struct Consensus {
   std::vector<float> cohesion;  ///< Per group, the mean association within it.
 };
 
-/// Exactly `count` groups by average linkage on the association, which unlike k-means has no taste
-/// for equal sizes. `members` label the same rows from 0 to below `count`, and `weights` says how
-/// many cells each row stands for. Groups lighter than `least_weight` are merged first.
+/// Exactly `count` groups by average linkage on the association, taken as a cosine, which unlike
+/// k-means has no taste for equal sizes. `members` label the same rows from 0 to below `count`, and
+/// `weights` says how many cells each row stands for. Groups lighter than `least_weight` are merged
+/// first.
 Consensus find_consensus(const std::vector<std::vector<Index>>& members,
                          std::span<const float> weights, std::size_t count, double least_weight,
                          Seed seed);
