@@ -61,7 +61,7 @@ void run_method(MethodSettings settings, const Method& method, const Invocation&
   }
   StagedFolder folder(settings.output, settings.force,
                       {settings.inputs.begin(), settings.inputs.end()});
-  settings.read.everything = is_wanted(settings, "h5ad");
+  settings.read.everything = settings.reads_everything || is_wanted(settings, "h5ad");
   if (const std::string& key = settings.tissue.features.batch_key; !key.empty()) {
     settings.read.annotations.push_back(key);
   }

@@ -17,6 +17,7 @@ struct MethodSettings {
   std::string output;
   std::vector<std::string> outputs = {"cells", "h5ad", "reference", "report"};
   bool force = false;
+  bool reads_everything = false;  ///< Even where no h5ad is written.
 };
 
 using Method = std::function<DomainResult(const Dataset&, Journal&)>;

@@ -31,14 +31,14 @@ Modality parse_modality(std::string_view text) {
   return modality;
 }
 
-void prepare(PartitionSettings& own, ReadOptions& read) {
+void prepare(PartitionSettings& own, MethodSettings& shared) {
   for (const std::string& text : own.modalities) {
     own.options.modalities.push_back(parse_modality(text));
-    read.embeddings.push_back(own.options.modalities.back().embedding);
+    shared.read.embeddings.push_back(own.options.modalities.back().embedding);
   }
   if (!own.marker_file.empty()) own.options.marker_lists = read_marker_lists(own.marker_file);
   // The earlier confidence is kept if there is one, so it cannot be asked for by name.
-  if (!own.options.within.empty()) read.everything = true;
+  shared.reads_everything = !own.options.within.empty();
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Command partition_command() {
       [=](const Dataset& dataset, Journal& journal) {
         return partition(dataset, shared->tissue, own->options, journal);
       },
-      [=] { prepare(*own, shared->read); });
+      [=] { prepare(*own, *shared); });
   command.add(
       {{"-k,--n-domains", &options.n_domains,
         "Exactly this many domains; 5,8,12 gives a column for each. By default chosen from the "

@@ -102,7 +102,7 @@ CountChoice choose_domain_count(const FactorField& field, Seed seed) {
   std::vector<std::int64_t> is_chosen(counts.size());
   is_chosen[choice.count - 1] = 1;
   choice.evidence.set("k", std::vector<std::int64_t>(counts.begin(), counts.end()));
-  choice.evidence.set("information", information);
+  choice.evidence.set("score", information);
   choice.evidence.set("gain", std::move(gains));
   choice.evidence.set("gain_needed", std::move(needed));
   choice.evidence.set("chosen", std::move(is_chosen));

@@ -7,7 +7,7 @@ namespace parcella {
 
 struct CountChoice {
   std::size_t count = 1;
-  Table evidence;  ///< k, information, gain, gain_needed, chosen.
+  Table evidence;  ///< k, score (the information, in nats), gain, gain_needed, chosen.
 };
 
 /// The number of domains beyond which one more says too little about cells that were hidden.
