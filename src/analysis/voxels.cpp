@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/graph/neighbors.hpp"
@@ -60,6 +61,21 @@ std::pair<Point3, Point3> bounds_of(const Matrix<double>& points) {
     }
   }
   return {low, high};
+}
+
+/// The rows but for the few that lie far outside the rest, which would make the grid coarse.
+std::vector<Index> without_strays(const Matrix<double>& points) {
+  auto rows = first_indices(points.rows());
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Matrix<float> column(points.view().slice_cols(axis, axis + 1));
+    const std::vector<float> values(column.flat().begin(), column.flat().end());
+    const double low = quantile(values, 0.01);
+    const double high = quantile(values, 0.99);
+    std::erase_if(rows, [&](Index row) {
+      return high > low && std::abs(values[row] - (low + high) / 2) > 1.5 * (high - low);
+    });
+  }
+  return rows;
 }
 
 /// Empties the voxels within `radius` of `center`, both in voxels.
@@ -125,11 +141,18 @@ void Voxels::lay_grid(const Matrix<double>& points) {
       return;
     }
     step_ *= 1.1;
+    if (step_ > kGapRadius * spacing_) {
+      fail(
+          "the cells of a 3D sample lie too far apart to measure its volume; make each piece of "
+          "tissue a sample, or use --layout cells");
+    }
   }
 }
 
-void Voxels::fill(const Matrix<double>& points) {
+void Voxels::fill(const Matrix<double>& all) {
   constexpr std::size_t kChunk = 1 << 21;
+  const auto kept = without_strays(all);
+  const auto points = take_rows(all, kept);
   lay_grid(points);
   cells_.assign(box_.size(), -1);
   const double gap = kGapRadius * spacing_;
@@ -144,7 +167,7 @@ void Voxels::fill(const Matrix<double>& points) {
     for (std::size_t i = 0; i < centers.rows(); ++i) {
       const double distance = nearest.distances(i, 0);
       if (distance <= gap) {
-        cells_[first + i] = nearest.indices(i, 0);
+        cells_[first + i] = kept[nearest.indices(i, 0)];
       } else if (distance <= gap + 1.5 * step_) {
         shore.emplace_back(first + i, distance - spacing_ / 2);
       }

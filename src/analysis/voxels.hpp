@@ -45,7 +45,7 @@ class Voxels {
 
  private:
   void lay_grid(const Matrix<double>& points);
-  void fill(const Matrix<double>& points);
+  void fill(const Matrix<double>& all);
 
   std::vector<double> planes_;  ///< The sections' z. In the grid they lie `spacing_` apart.
   double spacing_ = 0;

@@ -8,6 +8,7 @@
 
 #include "analysis/tidy.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/report/palette.hpp"
 
 namespace parcella {
 namespace {
@@ -34,7 +35,9 @@ void append_geometry(std::string& text, const std::vector<Polygon>& outline, dou
   text += several ? "]}" : "}";
 }
 
-std::string properties(const Shapes& shapes, std::size_t row, const std::string& domain) {
+std::string properties(const Shapes& shapes, std::size_t row, const std::string& domain,
+                       const std::string& color) {
+  const int rgb = std::stoi(color.substr(1), nullptr, 16);
   nlohmann::ordered_json measurements;
   for (const char* name : {"instance", "n_cells"}) {
     measurements[name] = std::get<std::vector<Count>>(shapes.measures.at(name))[row];
@@ -43,10 +46,11 @@ std::string properties(const Shapes& shapes, std::size_t row, const std::string&
     const double value = std::get<std::vector<double>>(shapes.measures.at(name))[row];
     if (std::isfinite(value)) measurements[name] = value;
   }
-  const nlohmann::ordered_json all = {{"objectType", "annotation"},
-                                      {"name", fmt::format("instance {}", row + 1)},
-                                      {"classification", {{"name", domain}}},
-                                      {"measurements", measurements}};
+  const nlohmann::ordered_json all = {
+      {"objectType", "annotation"},
+      {"name", fmt::format("instance {}", row + 1)},
+      {"classification", {{"name", domain}, {"color", {rgb >> 16, rgb >> 8 & 255, rgb & 255}}}},
+      {"measurements", measurements}};
   return all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -62,6 +66,7 @@ std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& dom
                        double scale) {
   if (!(scale > 0 && std::isfinite(scale)))
     fail("the outlines' scale is {}; give a positive factor", scale);
+  const auto colors = domain_colors(domains);
   const auto& all = shapes.instances;
   std::string text;
   for (auto instance = std::partition_point(
@@ -70,7 +75,8 @@ std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& dom
     if (instance->outline.empty()) continue;
     text += text.empty() ? R"({"type":"FeatureCollection","features":[)" : ",";
     text += fmt::format("\n{{\"type\":\"Feature\",\"properties\":{},\"geometry\":",
-                        properties(shapes, instance - all.begin(), domains[instance->domain]));
+                        properties(shapes, instance - all.begin(), domains[instance->domain],
+                                   colors[instance->domain]));
     append_geometry(text, instance->outline, scale);
     text += '}';
   }

@@ -107,6 +107,16 @@ def test_degenerate_samples_keep_their_cells(points):
     assert not np.isinf(adata.obs["border_distance"]).any()
 
 
+def test_neither_the_unit_nor_the_threads_matter():
+    adata = pc.simulate(n_samples=2, n_cells=1500)
+    in_um = pc.tl.instances(adata, key="cell_type", n_threads=1)
+    pd.testing.assert_frame_equal(pc.tl.instances(adata, key="cell_type", n_threads=8), in_um)
+    adata.obsm["spatial"] /= 1000
+    in_mm = pc.tl.instances(adata, key="cell_type", um_per_unit=1000)
+    measures = ["area", "perimeter", "elongation", "thickness"]
+    np.testing.assert_allclose(in_mm[measures], in_um[measures], rtol=1e-4)
+
+
 def test_long_panels_are_measured_by_their_markers():
     adata = pc.simulate(n_samples=1, values="counts")
     measured = pc.tl.instance_expression(adata, key="truth")

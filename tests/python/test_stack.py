@@ -33,6 +33,14 @@ def test_volumes_of_known_size(layout):
     assert np.abs(depth - (9 - radius[radius < 9])).mean() < 0.6
 
 
+def test_a_stray_cell_does_not_blur_a_volume():
+    points = np.r_[scatter("cells", 10, 10, 10), [[1e5, 1e5, 1e5]]]
+    assert pc.tl.meshes(tissue(points, [0] * 1001))["volume"][0] == pytest.approx(1000, rel=0.05)
+    points[500:] += 1e5
+    with pytest.raises(ValueError, match="too far apart"):
+        pc.tl.meshes(tissue(points, [0] * 1001))
+
+
 def turned(points, degrees):
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     return points @ [[cos, sin], [-sin, cos]]
