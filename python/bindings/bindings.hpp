@@ -28,6 +28,7 @@ void bind_partition(nb::module_& module);
 
 void bind_analysis(nb::module_& module);
 void bind_report(nb::module_& module);
+void bind_sgae(nb::module_& module);
 
 void bind_simulate(nb::module_& module);
 

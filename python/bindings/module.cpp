@@ -54,6 +54,7 @@ NB_MODULE(_core, module) {
   bind_analysis(module);
   bind_report(module);
   bind_partition(module);
+  bind_sgae(module);
 
   bind_command_line(module);
 }

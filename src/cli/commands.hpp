@@ -8,6 +8,7 @@ namespace parcella::cli {
 
 Command partition_command();
 Command scgp_command();
+Command sgae_command();
 
 Command describe_command();
 Command compare_command();
@@ -24,6 +25,7 @@ inline std::vector<Command> all_commands() {
       // Finding domains.
       partition_command(),
       scgp_command(),
+      sgae_command(),
 
       // Using them.
       describe_command(),

@@ -90,7 +90,8 @@ SpatialFactors spatial_factors(const Matrix<float>& features, const Graph& graph
   SpatialFactors factors{Matrix<float>(features.rows(), kFactorColumns), std::move(values),
                          2 * std::sqrt(static_cast<double>(width) / std::max(pairs, 1.0))};
   const std::size_t count = factors.autocorrelations.size();
-  const PackedMatrix loadings(Matrix<float>(vectors.view().slice_cols(0, count)));
+  factors.loadings = Matrix<float>(vectors.view().slice_cols(0, count));
+  const PackedMatrix loadings(factors.loadings);
   parallel_blocks(features.rows(), 512, [&](std::size_t begin, std::size_t end) {
     Matrix<float> block(end - begin, width);
     for (std::size_t i = begin; i < end; ++i) {

@@ -21,6 +21,7 @@ struct SpatialFactors {
   std::vector<double> autocorrelations;
   /// What the first would reach by chance if the cells were shuffled.
   double chance = 0;
+  Matrix<float> loadings;  ///< Features × factors, for the centred and scaled cells.
 
   /// Per column, a weight that follows the factor's share of spatial signal.
   std::vector<float> signal_weights() const;

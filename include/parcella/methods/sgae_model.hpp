@@ -15,16 +15,17 @@ struct SgaeModelOptions {
   int diffusion_rounds = 6;   ///< PageRank's rounds. With 0, the second view sees the plain graph.
 
   double reconstruction_weight = 1;
-  double adjacency_weight = 0.1;
+  double adjacency_weight = 1;
   double cell_redundancy_weight = 0.1;
   double feature_redundancy_weight = 0.1;
   double guidance_weight = 1;
 
   double learning_rate = 2e-3;
-  int steps = 100;          ///< The most steps of pretraining.
-  int guided_steps = 50;    ///< The most steps with clustering guidance.
-  double tolerance = 0.01;  ///< A phase ends once 20 steps lower its loss by less than this share.
-  int batch_cells = 8192;   ///< Larger tissues are trained on this many cells a step, in tiles.
+  int steps = 100;        ///< The most steps of pretraining.
+  int guided_steps = 50;  ///< The most steps with clustering guidance.
+  double tolerance =
+      0.01;                ///< A phase ends once ten steps change its loss by less than this share.
+  int batch_cells = 8192;  ///< Larger tissues are trained on this many cells a step, in tiles.
 };
 
 }  // namespace parcella

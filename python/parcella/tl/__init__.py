@@ -9,6 +9,7 @@ from parcella.tl._describe import overview as overview
 from parcella.tl._evaluate import evaluate as evaluate
 from parcella.tl._partition import partition as partition
 from parcella.tl._scgp import scgp as scgp
+from parcella.tl._sgae import sgae as sgae
 from parcella.tl._shapes import composition as composition
 from parcella.tl._shapes import instance_expression as instance_expression
 from parcella.tl._shapes import instances as instances

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parcella/core/journal.hpp"
+#include "parcella/methods/result.hpp"
+#include "parcella/methods/sgae_model.hpp"
+#include "parcella/methods/tissue.hpp"
+
+namespace parcella {
+
+/// What the groups should be. It sets the defaults of the options that say "by the aim".
+enum class Aim { domains, cell_types };
+inline std::vector<std::string> choices(Aim /*tag*/) {
+  return {"domains", "cell-types"};
+}
+
+/// How the embedding becomes labels.
+enum class Clustering { mixture, kmeans, leiden };
+inline std::vector<std::string> choices(Clustering /*tag*/) {
+  return {"mixture", "kmeans", "leiden"};
+}
+
+/// The Siamese graph autoencoder (Cao et al., GigaScience 2024).
+struct SgaeOptions {
+  /// Exact counts; chosen from the data if there is none. They share the pretraining, and each is
+  /// then guided on its own, so its labels are those of a run with that count alone.
+  std::vector<int> n_domains;
+  Aim aim = Aim::domains;
+  Clustering clustering = Clustering::mixture;
+  bool refine = false;  ///< Whether a cell follows the majority of its spatial neighbours.
+
+  /// How far the encoder looks, as the rounds of diffusion that suit the tissue. By the aim: chosen
+  /// from the data for domains, 1 for cell types.
+  std::optional<double> reach;
+  /// Whether domains are sought in the features' spatial factors. Cell types never are.
+  bool spatial_factors = true;
+  /// The weight of an edge between two pre-clusters, from 0 (cut) to 1. By the aim.
+  std::optional<double> cross_weight;
+  int preclusters = 32;
+
+  SgaeModelOptions model;
+};
+
+/// Throws InputError for a setting out of range.
+void check_options(const SgaeOptions& options);
+
+/// Beside the domains, the result has the embeddings "X_sgae" and "sgae_probabilities" (a column
+/// per domain) and the encoder, all for the first count, and the table "training_loss".
+DomainResult sgae(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal);
+
+}  // namespace parcella

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "parcella/core/graph.hpp"
+#include "parcella/core/random.hpp"
+
+namespace parcella::autoencoder {
+
+// Nodes follow a space-filling curve, so a run of them is a compact tile of tissue.
+
+/// Deals out batches of small tiles from all over the tissue. Every tile comes up once before any
+/// comes up again.
+class TileDealer {
+ public:
+  TileDealer(std::size_t nodes, std::size_t batch_cells, Seed seed);
+  /// Ascending.
+  std::vector<Index> next_batch();
+
+ private:
+  std::size_t nodes_;
+  std::size_t tile_cells_;
+  Random random_;
+  std::vector<Index> deck_;
+};
+
+/// The nodes from `begin` to `end` and all within `hops` edges of them, ascending.
+std::vector<Index> with_margin(const Graph& graph, std::size_t begin, std::size_t end, int hops);
+
+}  // namespace parcella::autoencoder
