@@ -3,8 +3,8 @@
 #include "cli/commands.hpp"
 #include "cli/study.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/io/analysis_files.hpp"
 #include "parcella/io/csv_writer.hpp"
-#include "parcella/io/staging.hpp"
 
 namespace parcella::cli {
 namespace {
@@ -24,15 +24,6 @@ Comparison read_comparison(const std::filesystem::path& folder) {
   return {read(kComparisonFile), read(kComparisonValuesFile)};
 }
 
-/// `compare --domains` may have tested other labels, whose names would here mean something else.
-bool is_about(const Table& tests, const Categorical& domains) {
-  const auto tested = to_categorical(tests.at("domain")).levels;
-  const auto present = to_categorical(domains).levels;
-  const auto& all = domains.levels;
-  return std::is_permutation(tested.begin(), tested.end(), all.begin(), all.end()) ||
-         std::is_permutation(tested.begin(), tested.end(), present.begin(), present.end());
-}
-
 /// Where the input has no main matrix, the run's embedding or cell types are all there is to show.
 Study load_with_values(StudySettings settings, const Invocation& call) {
   Study study = load_study(settings, call);
@@ -42,9 +33,7 @@ Study load_with_values(StudySettings settings, const Invocation& call) {
 }
 
 void rewrite_report(const Settings& settings, const Invocation& call) {
-  const std::filesystem::path folder = settings.folder;
   Study study = load_with_values(settings, call);
-  StagedFile file(folder / kReportFile);
   ReportContent content = settings.content;
   content.run = study.run;
   content.kind = study.kind();
@@ -54,20 +43,14 @@ void rewrite_report(const Settings& settings, const Invocation& call) {
     content.run.settings = {{"domains", settings.domains}};
     content.run.choices.clear();
   }
-  content.comparison = read_comparison(folder);
-  if (const Table& tests = content.comparison.tests;
-      tests.rows() > 0 && !is_about(tests, study.result.domains)) {
-    call.journal.warn(fmt::format(
-        "{} is about other domains, and is left out; give compare and report the same --domains",
-        kComparisonFile));
-    content.comparison = {};
-  }
+  AnalysisFiles files(settings.folder, settings.domains);
+  content.comparison = read_comparison(files.folder());
   {
     const auto stage = call.journal.stage("write report");
-    write_file(file.path(), render_report(study.dataset, study.result, content));
+    files.add_file(kReportFile, render_report(study.dataset, study.result, content));
   }
-  file.commit();
-  call.journal.note(fmt::format("Wrote {}", file.target().string()));
+  files.commit();
+  call.journal.note(fmt::format("Wrote {}", (files.folder() / kReportFile).string()));
 }
 
 }  // namespace

@@ -47,6 +47,10 @@ AnalysisFiles::AnalysisFiles(const fs::path& result, const std::string& labels)
     : folder_(labels.empty() ? result
                              : result / fmt::format("labels_{}", file_stems({labels})[0])) {}
 
+void AnalysisFiles::add_file(const std::string& file, std::string_view bytes) {
+  write_file(files_.emplace_front(folder_ / file).path(), bytes);
+}
+
 void AnalysisFiles::add_table(const std::string& file, const Table& table) {
   write_csv(files_.emplace_front(folder_ / file).path(), table);
 }

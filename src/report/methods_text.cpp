@@ -21,10 +21,19 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
+template <class T>
+std::optional<T> find_entry(const std::vector<std::pair<std::string, Journal::Value>>& entries,
+                            std::string_view key) {
+  for (const auto& [name, value] : entries) {
+    if (name == key && std::holds_alternative<T>(value)) return std::get<T>(value);
+  }
+  return std::nullopt;
+}
+
 class Writer {
  public:
   Writer(const RunRecord& run, const DomainResult& result) : run_(run), result_(result) {
-    const Names layouts = find<Names>("layouts").value_or(Names{"cells"});
+    const Names layouts = chosen<Names>("layouts").value_or(Names{"cells"});
     const auto is_grid = [](const std::string& name) {
       return name == "hexagonal" || name == "square";
     };
@@ -39,13 +48,13 @@ class Writer {
       return say("Labels that divide the {} into {} were summarised with Parcella {}.", cells,
                  domains, run_.version);
     }
-    const auto seed = find<std::int64_t>("seed");
+    const auto seed = asked<std::int64_t>("seed");
     say("The {} were divided into {} with Parcella {}{}.", cells, domains, run_.version,
         seed ? fmt::format(" (seed {})", *seed) : "");
   }
 
   void features() {
-    const std::string values = find<std::string>("values").value_or("");
+    const std::string values = chosen<std::string>("values").value_or("");
     if (values == name_of(ValueKind::counts)) {
       say("Each {}'s counts were scaled to a common total and log-transformed.", unit_);
     } else if (values == name_of(ValueKind::intensities)) {
@@ -57,13 +66,13 @@ class Writer {
     } else if (values == name_of(ValueKind::cell_types)) {
       say("Each cell was described by the mix of cell types around it.");
     }
-    const auto components = find<std::int64_t>("components");
-    if (const auto used = find<std::int64_t>("features_used"); used && components) {
-      say("The {} used were reduced to {}.", counted(*used, "feature"),
-          counted(*components, "principal component"));
+    const auto components = chosen<std::int64_t>("components");
+    if (const auto used = chosen<std::int64_t>("features_used"); used && components) {
+      say("The features were {} of {}.", counted(*components, "principal component"),
+          counted(*used, values == name_of(ValueKind::counts) ? "gene" : "variable"));
     }
-    const std::string correction = find<std::string>("batch_correction").value_or("");
-    const std::string key = find<std::string>("batch_key").value_or("");
+    const std::string correction = chosen<std::string>("batch_correction").value_or("");
+    const std::string key = asked<std::string>("batch_key").value_or("");
     const std::string batches = key.empty() ? "samples" : fmt::format("batches ({})", key);
     if (correction == "on") {
       say("Differences between {} were removed as far as their shared cell states showed them.",
@@ -80,7 +89,7 @@ class Writer {
         {"square", "as the four adjacent bins"},
         {"volume", "as the nearest cells in three dimensions"}};
     Names ways;
-    for (const std::string& layout : find<Names>("layouts").value_or(Names())) {
+    for (const std::string& layout : chosen<Names>("layouts").value_or(Names())) {
       if (kWays.contains(layout)) ways.push_back(kWays.at(layout));
     }
     if (ways.empty()) return;
@@ -96,14 +105,15 @@ class Writer {
     if (result_.tables.contains("k_evidence")) {
       say("The number of domains was chosen from the data.");
     }
-    if (const auto within = find<std::string>("within"); within && !within->empty()) {
+    if (const auto within = asked<std::string>("within"); within && !within->empty()) {
       say("Only the cells of the earlier domain {} were divided.", *within);
     }
   }
 
-  void markers() {
-    say("Markers were ranked by Wilcoxon's rank-sum test of each domain against all others, "
-        "with Benjamini-Hochberg adjustment.");
+  void markers(std::size_t tested, std::size_t assigned) {
+    say("Markers were ranked by Wilcoxon's rank-sum test of each domain against all others, with "
+        "Benjamini-Hochberg adjustment{}.",
+        tested < assigned ? ", in a random draw of " + counted(tested, unit_) : "");
   }
 
   void comparison(const Table& tests) {
@@ -121,24 +131,24 @@ class Writer {
 
  private:
   void scgp() {
-    const auto neighbors = find<std::int64_t>("feature_neighbors");
-    const auto resolution = find<double>("resolution");
+    const auto neighbors = chosen<std::int64_t>("feature_neighbors");
+    const auto resolution = chosen<double>("resolution");
     say("Domains were found by spatial cellular graph partitioning (SCGP) {}: each {} was joined "
         "to {}{} in feature space, edges were weighted by inverse feature distance, and the graph "
         "was cut by the Leiden algorithm on the constant Potts model{}.",
         cite(kScgpPaper), unit_,
-        find<bool>("uses_spatial_edges").value_or(true) ? "its spatial neighbours and to " : "",
+        chosen<bool>("uses_spatial_edges").value_or(true) ? "its spatial neighbours and to " : "",
         neighbors ? fmt::format("its {} nearest", *neighbors) : "its nearest",
         resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
-    if (find<std::int64_t>("majority_rounds").value_or(0) > 0) smoothing();
+    if (chosen<std::int64_t>("majority_rounds").value_or(0) > 0) smoothing();
   }
 
   void partition() {
-    const auto rounds = find<std::int64_t>("smoothing_rounds");
+    const auto rounds = chosen<std::int64_t>("smoothing_rounds");
     say("The features were projected on their most spatially autocorrelated factors and smoothed "
         "over the spatial graph, at the scale that best predicted hidden {}s{}.",
         unit_, rounds ? fmt::format(" ({})", counted(*rounds, "round")) : "");
-    if (const double pool = find<double>("cells_per_pool").value_or(1); pool > 1) {
+    if (const double pool = chosen<double>("cells_per_pool").value_or(1); pool > 1) {
       say("Neighbouring {}s were pooled, about {:.0f} at a time.", unit_, pool);
     }
     say("The domains are the consensus of Gaussian mixtures fitted around that scale, and a {}'s "
@@ -151,12 +161,12 @@ class Writer {
         {"mixture", " by a Gaussian mixture"},
         {"kmeans", " by k-means"},
         {"leiden", " by the Leiden algorithm"}};
-    const auto way = kWays.find(find<std::string>("clustering").value_or(""));
+    const auto way = kWays.find(asked<std::string>("clustering").value_or(""));
     say("The {}s were embedded by a Siamese graph autoencoder (SGAE) {}, trained on two views of "
         "the "
         "spatial graph, and the embedding was clustered{}.",
         unit_, cite(kSgaePaper), way == kWays.end() ? "" : way->second);
-    if (find<bool>("refine").value_or(false)) smoothing();
+    if (asked<bool>("refine").value_or(false)) smoothing();
   }
 
   void extension() {
@@ -166,9 +176,9 @@ class Writer {
   }
 
   void cohort() {
-    if (find<std::string>("reference").value_or("").empty()) {
+    if (asked<std::string>("reference").value_or("").empty()) {
       say("A reference was first made from part of the cohort.");
-      const std::string first = find<std::string>("method").value_or("");
+      const std::string first = asked<std::string>("method").value_or("");
       if (first == "scgp") scgp();
       if (first == "partition") partition();
       if (first == "sgae") sgae();
@@ -179,15 +189,16 @@ class Writer {
 
   void smoothing() { say("Each {} then took the label of most of its spatial neighbours.", unit_); }
 
-  /// What the run chose or, failing that, what it was asked.
   template <class T>
-  std::optional<T> find(std::string_view key) const {
-    for (const auto* entries : {&run_.choices, &run_.settings}) {
-      for (const auto& [name, value] : *entries) {
-        if (name == key && std::holds_alternative<T>(value)) return std::get<T>(value);
-      }
-    }
-    return std::nullopt;
+  std::optional<T> chosen(std::string_view key) const {
+    return find_entry<T>(run_.choices, key);
+  }
+
+  /// A setting, where the record has those; else a choice, as all that Python keeps are those.
+  template <class T>
+  std::optional<T> asked(std::string_view key) const {
+    const auto setting = find_entry<T>(run_.settings, key);
+    return setting ? setting : chosen<T>(key);
   }
 
   std::string cite(const char* source) {
@@ -211,13 +222,13 @@ class Writer {
 }  // namespace
 
 MethodsText describe_methods(const ReportContent& content, const DomainResult& result,
-                             const Census& census, bool has_markers) {
+                             const Census& census, std::size_t marker_cells) {
   Writer writer(content.run, result);
   writer.opening(census);
   writer.features();
   writer.spatial_graph();
   writer.method(result.method);
-  if (has_markers) writer.markers();
+  if (marker_cells > 0) writer.markers(marker_cells, census.assigned);
   writer.comparison(content.comparison.tests);
   return writer.finish();
 }

@@ -11,7 +11,8 @@ struct MethodsText {
 };
 
 /// Says only what the run's record bears out: a step that it does not mention is left out.
+/// `marker_cells` is how many the markers rest on; 0 if the page shows none.
 MethodsText describe_methods(const ReportContent& content, const DomainResult& result,
-                             const Census& census, bool has_markers);
+                             const Census& census, std::size_t marker_cells);
 
 }  // namespace parcella

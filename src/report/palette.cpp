@@ -66,11 +66,12 @@ struct Color {
     for (std::size_t eye = 0; eye < kEyes.size(); ++eye) {
       double squares = 0;
       for (std::size_t i = 0; i < 3; ++i) {
-        const double gap = looks[eye][i] - other.looks[eye][i];
+        // Light and dark shades of one hue are easily taken for one domain.
+        const double gap = (looks[eye][i] - other.looks[eye][i]) * (i == 0 ? 0.6 : 1);
         squares += gap * gap;
       }
       // Most readers see all colours, and should get a wider margin.
-      clearance = std::min(clearance, eye == 0 ? squares / 2 : squares);
+      clearance = std::min(clearance, eye == 0 ? squares / 4 : squares);
     }
   }
 };
@@ -82,7 +83,7 @@ std::vector<Color> candidates() {
     const Color color(0x11 * ((code / 256 << 16) + (code / 16 % 16 << 8) + code % 16));
     const auto [lightness, red, yellow] = color.looks[0];
     const double chroma = std::hypot(red, yellow);
-    if (lightness > 0.3 && lightness < 0.88 && chroma > 0.06 && chroma < 0.18) {
+    if (lightness > 0.36 && lightness < 0.9 && chroma > 0.06 && chroma < 0.2) {
       colors.push_back(color);
     }
   }
@@ -114,8 +115,6 @@ std::size_t number_of(const std::string& name) {
   return number <= kDistinctColors && std::to_string(number) == name ? number : 0;
 }
 
-}  // namespace
-
 std::vector<std::string> palette(std::size_t count) {
   const auto codes = distinct_colors(std::min(count, kDistinctColors));
   std::vector<std::string> colors(count);
@@ -123,6 +122,8 @@ std::vector<std::string> palette(std::size_t count) {
     colors[i] = fmt::format("#{:06x}", codes[i % codes.size()]);
   return colors;
 }
+
+}  // namespace
 
 std::vector<std::string> domain_colors(std::span<const std::string> domains) {
   std::size_t needed = domains.size();

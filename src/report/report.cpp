@@ -190,7 +190,8 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
       pack_maps(dataset, result, kind, features_to_map(markers, named), content.most_cells);
   const Comparison comparison = shorten(content.comparison);
   const Json heat_map = heat_map_json(markers);
-  const MethodsText methods = describe_methods(content, result, census, !heat_map.is_null());
+  const MethodsText methods =
+      describe_methods(content, result, census, heat_map.is_null() ? 0 : markers.cells);
   Names inputs;
   for (const auto& input : content.run.inputs) inputs.push_back(last_part(input));
 

@@ -42,7 +42,9 @@ Census take_census(const Dataset& dataset, const Categorical& domains,
   const auto tally = [&](const auto& samples, const auto& labels, const auto& weight_of) {
     census.counts = Matrix<std::size_t>(census.samples.size(), census.domains.size() + 1);
     for (std::size_t row = 0; row < samples.size(); ++row) {
-      if (samples[row] >= 0) census.counts(samples[row], labels[row] + 1) += weight_of(row);
+      if (samples[row] < 0) continue;
+      census.counts(samples[row], labels[row] + 1) += weight_of(row);
+      if (labels[row] >= 0) census.assigned += weight_of(row);
     }
   };
   if (const Table& given = content.composition; given.empty()) {

@@ -10,6 +10,7 @@ struct Census {
   std::vector<std::string> domains;  ///< Likewise.
   Matrix<std::size_t> counts;        ///< Samples × domains, after a column of unassigned cells.
   std::size_t cells = 0;
+  std::size_t assigned = 0;
 };
 
 Census take_census(const Dataset& dataset, const Categorical& domains,

@@ -203,10 +203,29 @@ def test_a_run_writes_its_report_and_report_adds_the_comparison(browse, cli, tmp
         assert float(shown) == pytest.approx(least, rel=0.06)
         assert page.locator("#test-plots figure >> nth=0").locator("circle").count() == 6
 
+    cli("report", out, "--domains", "truth")
+    other = data_of(out / "labels_truth" / "report.html")
+    assert (other["tests"], other["k_evidence"], other["method"]) == ({}, {}, "")
+    assert "principal component" not in first  # A panel is not reduced, whatever --components is.
     assert "no feature 'nope'" in cli.error("report", out, "--show", "nope")
     assert "not a result folder" in cli.error("report", tmp_path)
     cli("partition", tmp_path / "in.h5ad", "-o", out, "-k", 2, "--outputs", "cells", "--force")
     assert not (out / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("features", "kind"), [("obs/cell_type", "cell-types"), ("obsm/X_pca", "embedding")]
+)
+def test_a_run_without_a_matrix_shows_its_own_features(cli, tmp_path, features, kind):
+    adata = pc.simulate(n_samples=1, n_cells=500, n_domains=3)
+    bare = ad.AnnData(obs=adata.obs, obsm={**adata.obsm, "X_pca": np.log1p(adata.X)})
+    bare.write_h5ad(tmp_path / "in.h5ad")
+    cli("scgp", tmp_path / "in.h5ad", "-o", tmp_path / "out", "-k", 3, "--features", features)
+    first = data_of(tmp_path / "out" / "report.html")
+    assert first["kind"] == kind
+    assert len(first["heatMap"]["means"]) == 3
+    cli("report", tmp_path / "out")
+    assert data_of(tmp_path / "out" / "report.html") == first
 
 
 def test_the_methods_paragraph_follows_the_run(tmp_path):

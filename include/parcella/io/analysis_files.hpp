@@ -19,6 +19,7 @@ class AnalysisFiles {
 
   const std::filesystem::path& folder() const { return folder_; }
 
+  void add_file(const std::string& file, std::string_view bytes);
   void add_table(const std::string& file, const Table& table);
   /// A table that starts with each cell's sample and id.
   void add_cell_table(const std::string& file, const Dataset& dataset, const Table& columns);

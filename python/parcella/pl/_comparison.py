@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from parcella import _keys
 from parcella._labelled import palette
@@ -63,7 +62,7 @@ def comparison(
             )
             if is_share:
                 panel.set_ylim(bottom=0)
-                panel.yaxis.set_major_formatter(PercentFormatter(1))
+                panel.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return axes
 
 

@@ -172,7 +172,7 @@ def _draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: floa
     """Discs sized in the data's units, so that they fit at any size of the figure."""
     spacing = _core.cell_spacing(points)
     # Discs too small to see need more overlap, or the paper shines through and pales them.
-    diameter = size * spacing * (1.1 if len(points) < 20_000 else 1.5)
+    diameter = size * spacing * (1.25 if len(points) < 20_000 else 1.6)
     order = np.random.default_rng(0).permutation(len(points))  # No domain is drawn on top.
     ax.add_collection(
         EllipseCollection(
@@ -189,7 +189,7 @@ def _draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: floa
         autolim=False,
     )
     (left, top), (right, bottom) = points.min(axis=0) - spacing, points.max(axis=0) + spacing
-    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", anchor="N")
     ax.set_axis_off()
 
 

@@ -40,7 +40,7 @@ function heatMapKey(left, top, limit) {
 
 /** A column's name, which maps the feature where the page holds its values. */
 function heatMapHeading(name, x, y) {
-  const heading = svg("text", { transform: `translate(${x} ${y}) rotate(-55)`, tip: name }, shortened(name, 26));
+  const heading = svg("text", { transform: `translate(${x} ${y}) rotate(-55)`, tip: name }, shortened(name, 36));
   const position = data.features.findIndex((feature) => feature.name === name);
   if (position < 0) return heading;
   const onclick = () => {
@@ -55,7 +55,7 @@ function showHeatMap() {
   const domains = data.domains.slice(0, means.length);
   const limit = means.flat().some((mean) => Math.abs(mean) > 1.25) ? 2 : 1;
   const left = 26 + longest(domains.map((domain) => domain.label), 24);
-  const top = 14 + 0.82 * longest(features, 26);
+  const top = 14 + 0.82 * longest(features, 36);
   const room = byId("heat-map").clientWidth - left - 0.7 * top;
   const width = Math.max(15, Math.min(40, Math.floor(room / features.length)));
   const height = domains.length > 30 ? 16 : 26;

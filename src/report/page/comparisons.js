@@ -26,7 +26,7 @@ const pointsByMeasure = groupBy(pointRows, measureKey);
 /** A dot per replicate and a line at each group's mean. */
 function dotPlot(test, points) {
   const groups = [...groupBy(points, (point) => point.group)];
-  const column = Math.max(44, 190 / groups.length);
+  const column = Math.max(0.92 * longest(groups.map(([group]) => group), 14) + 6, 190 / groups.length);
   const box = { left: 50, right: 50 + column * groups.length, top: 10, bottom: 140 };
   const values = points.map((point) => point.value);
   const isShare = test.family === "share";
@@ -42,7 +42,7 @@ function dotPlot(test, points) {
       return svg("circle", { cx, cy: y(value), r, fill: color, stroke: "#0006", tip: `${replicate}: ${format(value)}` });
     });
     const line = svg("line", { x1: x - 0.32 * column, x2: x + 0.32 * column, y1: mean, y2: mean, stroke: "#1c2430", "stroke-width": 2 });
-    const label = shortened(group, Math.floor(column / 6.2));
+    const label = shortened(group, 14);
     return [line, ...dots, svg("text", { x, y: box.bottom + 17, "text-anchor": "middle", "font-size": 11, tip: group }, label)];
   });
   const verdict = test.p_adjusted === null ? "not tested" : `adjusted p = ${number(test.p_adjusted, 2)}`;
@@ -53,7 +53,7 @@ function dotPlot(test, points) {
       "figcaption",
       {},
       html("div", {}, html("strong", {}, namedDomain(test.domain)), ` · ${measureName(test)}`),
-      html("div", { class: isSignificant(test) ? "hint strong" : "hint" }, `${groupsOf(test)}: ${verdict}`),
+      html("div", { class: isSignificant(test) ? "hint strong" : "hint" }, `${isTrend(test) ? "Trend" : groupsOf(test)}: ${verdict}`),
     ),
     chart(box.right + 4, box.bottom + 24, measureName(test), [axis, ...marks]),
   );
@@ -82,7 +82,7 @@ function showComparisons() {
   const families = groupBy(testRows, (test) => test.family);
   for (const value of families.keys()) byId("family").append(html("option", { value }, FAMILIES[value] ?? value));
   const textOf = (test) => `${domainsByName.get(test.domain)?.label} ${measureName(test)}`;
-  const showFamily = () => paginate(byId("tests-pager"), families.get(byId("family").value), 8, textOf, showTests);
+  const showFamily = () => paginate(byId("tests-pager"), families.get(byId("family").value), 12, textOf, showTests);
   byId("family").onchange = showFamily;
   showFamily();
   const listed = (valueOf) => distinct(testRows.map(valueOf)).join(", ");

@@ -36,7 +36,7 @@ function legendEntry({ code, color, label, cells, markers }, share) {
     html("span", { class: "name" }, label),
     html("span", { class: "share" }, share),
     // An embedding's dimensions mean nothing to a reader.
-    data.kind === "embedding" ? [] : html("span", { class: "markers clip" }, markers.slice(0, 3).join(", ")),
+    data.kind === "embedding" ? [] : html("span", { class: "markers" }, markers.slice(0, 3).join(", ")),
   );
 }
 

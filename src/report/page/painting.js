@@ -83,7 +83,7 @@ function colorPixels(image, owners, coloring, hasSeams) {
     const cell = owners[pixel];
     if (cell < 0) continue;
     const isSeam = hasSeams && pixel >= width && (owners[pixel - 1] !== cell || owners[pixel - width] !== cell);
-    pixels[pixel] = shown[domain[cell]] ? (isSeam ? seams : colors)[values[cell]] : faded;
+    pixels[pixel] = shown[domain[cell]] ? (isSeam ? seams : colors)[values[cell]] : isSeam ? white : faded;
   }
 }
 
