@@ -74,7 +74,7 @@ double cell_spacing(const Matrix<double>& coordinates) {
   constexpr double kMostBins = 4096;
   const auto [x, y, z] = bounds_of(coordinates);
   const double longest = std::max(x.length(), y.length());
-  if (longest <= 0) return 1;
+  if (!std::isnormal(longest * longest)) return 1;
   const auto cells = static_cast<double>(coordinates.rows());
   // The bins that hold a cell cover the tissue, and do so more tightly with each round.
   double spacing = longest / std::sqrt(cells);

@@ -43,7 +43,7 @@ class Writer {
   void opening(const Census& census) {
     const std::string cells = fmt::format("{} of {}", counted(census.cells, unit_),
                                           counted(census.samples.size(), "sample"));
-    const std::string domains = counted(census.domains.size(), "domain");
+    const std::string domains = counted(census.domains_present(), "domain");
     if (result_.method.empty()) {
       return say("Labels that divide the {} into {} were summarised with Parcella {}.", cells,
                  domains, run_.version);
@@ -54,6 +54,7 @@ class Writer {
   }
 
   void features() {
+    if (result_.method == "extend") return say("The values were prepared as for the reference.");
     const std::string values = chosen<std::string>("values").value_or("");
     if (values == name_of(ValueKind::counts)) {
       say("Each {}'s counts were scaled to a common total and log-transformed.", unit_);
@@ -170,9 +171,22 @@ class Writer {
   }
 
   void extension() {
-    say("The domains of a reference were carried to the samples by a method based on "
-        "SCGP-Extension {}; tissue that matched none of them forms novel domains.",
-        cite(kScgpPaper));
+    const std::string variant = asked<std::string>("variant").value_or("");
+    if (variant == "paper") {
+      say("The domains of a reference were carried to each sample by SCGP-Extension {}: the Leiden "
+          "algorithm, run around fixed pseudo-nodes that stand for the reference.",
+          cite(kScgpPaper));
+    } else {
+      say("The domains of a reference were carried to each sample {}, in the manner of "
+          "SCGP-Extension {}.",
+          variant == "adaptive" ? "by a discriminant adapted to it" : "on its own",
+          cite(kScgpPaper));
+    }
+    if (const auto novel = result_.tables.find("novel_domains");
+        novel != result_.tables.end() && novel->second.rows() > 0) {
+      say("Tissue that matched none of them was compared across samples and formed {}.",
+          counted(novel->second.rows(), "novel domain"));
+    }
   }
 
   void cohort() {
@@ -184,7 +198,6 @@ class Writer {
       if (first == "sgae") sgae();
     }
     extension();
-    say("Each sample was labelled on its own, and novel domains were matched across samples.");
   }
 
   void smoothing() { say("Each {} then took the label of most of its spatial neighbours.", unit_); }

@@ -36,6 +36,16 @@ std::vector<std::string> measure_keys(const Table& table) {
 
 }  // namespace
 
+std::size_t Census::domains_present() const {
+  std::vector<bool> is_present(counts.cols());
+  for (std::size_t sample = 0; sample < counts.rows(); ++sample) {
+    for (std::size_t code = 1; code < counts.cols(); ++code) {
+      if (counts(sample, code) > 0) is_present[code] = true;
+    }
+  }
+  return std::count(is_present.begin(), is_present.end(), true);
+}
+
 Census take_census(const Dataset& dataset, const Categorical& domains,
                    const ReportContent& content) {
   Census census{dataset.samples.levels, domains.levels};

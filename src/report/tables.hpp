@@ -11,6 +11,9 @@ struct Census {
   Matrix<std::size_t> counts;        ///< Samples × domains, after a column of unassigned cells.
   std::size_t cells = 0;
   std::size_t assigned = 0;
+
+  /// A reference may have domains that these samples lack.
+  std::size_t domains_present() const;
 };
 
 Census take_census(const Dataset& dataset, const Categorical& domains,

@@ -41,7 +41,7 @@ function legendEntry({ code, color, label, cells, markers }, share) {
 }
 
 function showLegend() {
-  const entries = data.domains.map((domain) => legendEntry(domain, percent(domain.cells / (assignedCells || 1))));
+  const entries = data.domains.map((domain) => legendEntry(domain, domain.cells ? percent(domain.cells / assignedCells) : "absent"));
   const cells = data.cells - assignedCells;
   if (cells > 0) {
     const none = { code: 0, color: data.unassignedColor, label: "Unassigned", cells, markers: [] };

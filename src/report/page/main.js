@@ -7,7 +7,7 @@ function showHeader() {
   byId("title").textContent = title;
   const noun = { "cell-types": "cell type", embedding: "dimension" }[data.kind] ?? "feature";
   byId("facts").textContent = [
-    counted(data.domains.length, "domain") + (novelRows.length ? ` (${novelRows.length} novel)` : ""),
+    counted(data.domains.filter((domain) => domain.cells > 0).length, "domain") + (novelRows.length ? ` (${novelRows.length} novel)` : ""),
     counted(data.samples.length, "sample"),
     counted(data.cells, data.unit),
     counted(data.featureCount, noun),
@@ -38,6 +38,7 @@ function showMethods() {
 }
 
 async function showReport() {
+  byId("fallback").hidden = "DecompressionStream" in window;
   showHeader();
   showLegend();
   document.querySelector("#markers-section h2").textContent = featureNoun;
@@ -59,7 +60,6 @@ async function showReport() {
     show?.();
   }
   await showMaps();
-  byId("fallback").remove();
   document.body.dataset.ready = true;
 }
 
