@@ -79,7 +79,7 @@ function showHeatMap() {
   const parts = [...headings, ...rows, heatMapKey(left, bottom + 14, limit)];
   byId("heat-map").append(chart(right, bottom + 44, "Marker heat map", parts));
   byId("markers-caption").textContent = [
-    "Each domain's mean against that of the whole tissue: red is higher, blue lower. Click a name to map it.",
+    "Each domain's mean against that of the whole tissue: red is higher, blue lower. Click a blue name to map it.",
     data.kind === "embedding" ? "The features are dimensions of an embedding, not genes or proteins." : "",
     tested < assignedCells ? `Estimated from a draw of ${counted(tested, data.unit)}.` : "",
     domains.length < data.domains.length ? `Only the first ${domains.length} domains are shown.` : "",
