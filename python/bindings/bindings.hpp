@@ -24,6 +24,7 @@ void bind_dataset(nb::module_& module);
 void bind_tissue(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_scgp(nb::module_& module);
+void bind_extension(nb::module_& module);
 void bind_partition(nb::module_& module);
 
 void bind_analysis(nb::module_& module);

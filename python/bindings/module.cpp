@@ -51,6 +51,7 @@ NB_MODULE(_core, module) {
   bind_tissue(module);
   bind_steps(module);
   bind_scgp(module);
+  bind_extension(module);
   bind_analysis(module);
   bind_report(module);
   bind_partition(module);

@@ -35,6 +35,8 @@ void bind_result(nb::module_& module) {
       .def_ro("domains", &DomainResult::domains)
       .def_ro("columns", &DomainResult::columns)
       .def_ro("tables", &DomainResult::tables)
+      .def_prop_ro("has_own_reference",
+                   [](const DomainResult& self) { return self.reference || self.encoder; })
       .def("confidence", [](const DomainResult& self) { return to_array(self.confidence); })
       .def("embeddings", [](const DomainResult& self) {
         std::map<std::string, Array<float>> arrays;

@@ -9,11 +9,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from parcella import pl as pl
     from parcella import tl as tl
+    from parcella._reference import Reference as Reference
     from parcella._report import report as report
     from parcella._simulate import simulate as simulate
 
 # Each public name, and the module that defines it; None for a subpackage.
 _HOMES: dict[str, str | None] = {
+    "Reference": "_reference",
     "pl": None,
     "report": "_report",
     "simulate": "_simulate",

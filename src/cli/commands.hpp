@@ -9,6 +9,8 @@ namespace parcella::cli {
 Command partition_command();
 Command scgp_command();
 Command sgae_command();
+Command reference_command();
+Command extend_command();
 
 Command describe_command();
 Command compare_command();
@@ -26,6 +28,8 @@ inline std::vector<Command> all_commands() {
       partition_command(),
       scgp_command(),
       sgae_command(),
+      reference_command(),
+      extend_command(),
 
       // Using them.
       describe_command(),

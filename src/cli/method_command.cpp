@@ -4,6 +4,7 @@
 
 #include "cli/read_options.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/io/reference_file.hpp"
 #include "parcella/io/staging.hpp"
 #include "parcella/report/report.hpp"
 
@@ -22,6 +23,10 @@ void write_outputs(const std::filesystem::path& folder, const MethodSettings& se
   if (is_wanted(settings, "cells")) {
     const auto stage = journal.stage("write cells");
     write_cells_csv(folder, dataset, result);
+  }
+  if (is_wanted(settings, "reference")) {
+    const auto stage = journal.stage("write reference");
+    write_reference(folder / kReferenceFile, reference_of(dataset, result, settings.tissue));
   }
   if (is_wanted(settings, "h5ad")) {
     const auto stage = journal.stage("write h5ad");

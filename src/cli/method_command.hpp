@@ -4,8 +4,7 @@
 
 #include "cli/command.hpp"
 #include "parcella/io/read.hpp"
-#include "parcella/methods/result.hpp"
-#include "parcella/methods/tissue.hpp"
+#include "parcella/methods/extension.hpp"
 
 namespace parcella::cli {
 
@@ -23,6 +22,7 @@ struct MethodSettings {
 using Method = std::function<DomainResult(const Dataset&, Journal&)>;
 
 std::vector<Option> tissue_options(TissueOptions& options);
+std::vector<Option> extension_options(ExtensionOptions& options);
 
 /// Reads the inputs, runs `method` and writes the result folder.
 void run_method(MethodSettings settings, const Method& method, const Invocation& invocation);

@@ -68,6 +68,16 @@ Matrix<float> group_means(const Matrix<float>& matrix, std::span<const Index> la
   return means;
 }
 
+void subtract_rows(Matrix<float>& matrix, std::span<const Index> labels,
+                   const Matrix<float>& offsets) {
+  parallel_for(
+      matrix.rows(),
+      [&](std::size_t i) {
+        for (std::size_t j = 0; j < matrix.cols(); ++j) matrix(i, j) -= offsets(labels[i], j);
+      },
+      kCellBlock);
+}
+
 std::vector<std::size_t> count_labels(std::span<const Index> labels) {
   std::vector<std::size_t> counts;
   for (const Index label : labels) {

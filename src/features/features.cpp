@@ -48,18 +48,32 @@ void transform_each_batch(Matrix<float>& values, const Categorical& batches, Tra
   });
 }
 
+/// Returns `model` with what it did.
+FeatureModel normalize_intensities(Matrix<float>& intensities, FeatureModel model) {
+  const auto means = column_means(intensities);
+  model.levels.assign(means.begin(), means.end());
+  model.cofactors = intensity_cofactors(intensities);
+  compress_intensities(intensities, model.cofactors);
+  Scaling scaling = standardize(intensities);
+  model.centers = std::move(scaling.centers);
+  model.weights = std::move(scaling.weights);
+  return model;
+}
+
 class FeatureMaker {
  public:
   FeatureMaker(const Dataset& dataset, std::span<const Index> cells, ValueKind kind,
                const FeatureOptions& options, Seed seed, Journal& journal)
       : values_(dataset.values),
+        names_(dataset.feature_names),
         cells_(cells),
         options_(options),
         seed_(seed),
         journal_(journal),
         features_(active_features(dataset, kind, options)),
         batches_(batches_of(dataset, cells, options.batch_key)),
-        correction_(options.batch_correction) {
+        correction_(options.batch_correction),
+        model_{kind} {
     if (correction_ == BatchCorrection::automatic) {
       const bool is_final = kind == ValueKind::embedding || kind == ValueKind::cell_types;
       const bool is_wanted =
@@ -89,40 +103,27 @@ class FeatureMaker {
   Matrix<float> from_embedding() { return corrected(dense()); }
 
   Matrix<float> from_intensities() {
-    const auto normalize = [](Matrix<float>& intensities) {
-      compress_intensities(intensities, intensity_cofactors(intensities));
-      standardize(intensities);
-    };
     Matrix<float> values = dense();
     if (correction_ == BatchCorrection::on) {
       equalize_gains(values, batches_.codes, batches_.levels.size(), seed_);
     }
     if (correction_ == BatchCorrection::standardize) {
-      transform_each_batch(values, batches_, normalize);
+      Matrix<float> pooled = values;
+      model_ = normalize_intensities(pooled, model_);
+      transform_each_batch(values, batches_,
+                           [](Matrix<float>& part) { normalize_intensities(part, {}); });
     } else {
-      normalize(values);
+      model_ = normalize_intensities(values, model_);
     }
     if (values.cols() <= 2 * static_cast<std::size_t>(options_.components)) return values;
-    const auto all_cells = first_indices(values.rows());
-    features_ = first_indices(values.cols());
-    values_ = Values::dense(std::move(values));
-    cells_ = all_cells;
-    return reduced({});
+    return principal_components(NormalizedRows(std::move(values))).second;
   }
 
-  /// Rows of a single type would put most edges at distance 0, so a cell is described by the types
-  /// around it. A little noise breaks the ties that remain.
   Matrix<float> from_cell_types(const Graph& spatial) {
-    constexpr float kNoise = 1e-3F;
-    Matrix<float> mixes = neighborhood_means(spatial, dense(), 2);
-    parallel_blocks(mixes.flat().size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
-      Random random(seed_, begin);
-      for (std::size_t i = begin; i < end; ++i) {
-        mixes.data()[i] += kNoise * static_cast<float>(random.uniform());
-      }
-    });
-    return corrected(std::move(mixes));
+    return corrected(cell_type_mixes(spatial, dense(), seed_));
   }
+
+  const FeatureModel& model() const { return model_; }
 
  private:
   Matrix<float> dense() {
@@ -134,18 +135,37 @@ class FeatureMaker {
           features_.size(), kMostColumns);
     }
     journal_.record("features_used", features_.size());
+    start_model();
+    model_.loadings = identity_matrix(features_.size());
     return NormalizedRows(values_, cells_, features_).dense(0, cells_.size());
   }
 
   Matrix<float> reduced(std::vector<float> scales) {
-    features_ = take(features_, variable_features({values_, cells_, features_, scales}, options_.variable_genes));
+    features_ = take(features_, variable_features({values_, cells_, features_, scales},
+                                                  options_.variable_genes));
     const NormalizedRows rows(values_, cells_, features_, std::move(scales));
+    start_model();
+    if (model_.kind == ValueKind::counts) model_.levels = rows.levels();
+    auto [means, scores] = principal_components(rows);
+    model_.centers = std::move(means);
+    return std::move(scores);
+  }
+
+  void start_model() {
+    model_.names = take(names_, features_);
+    model_.centers.assign(features_.size(), 0);
+    model_.weights.assign(features_.size(), 1);
+  }
+
+  /// The features' means, and the cells' scores.
+  std::pair<std::vector<double>, Matrix<float>> principal_components(const NormalizedRows& rows) {
     const Pca pca = fit_pca(rows, options_.components);
-    journal_.record("features_used", features_.size());
+    model_.loadings = pca.loadings;
+    journal_.record("features_used", rows.cols());
     journal_.record("components", pca.loadings.cols(),
                     fmt::format("Features: {} principal components of {} features",
-                                pca.loadings.cols(), features_.size()));
-    return project(rows, pca.means, pca.loadings);
+                                pca.loadings.cols(), rows.cols()));
+    return {pca.means, project(rows, pca.means, pca.loadings)};
   }
 
   Matrix<float> corrected(Matrix<float> values) const {
@@ -157,7 +177,8 @@ class FeatureMaker {
     return values;
   }
 
-  Values values_;
+  const Values& values_;
+  const std::vector<std::string>& names_;
   std::span<const Index> cells_;
   const FeatureOptions& options_;
   Seed seed_;
@@ -165,6 +186,7 @@ class FeatureMaker {
   std::vector<Index> features_;
   Categorical batches_;
   BatchCorrection correction_;
+  FeatureModel model_;
 };
 
 }  // namespace
@@ -203,23 +225,28 @@ std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
   return active;
 }
 
-Matrix<float> make_features(const Dataset& dataset, std::span<const Index> cells,
-                            const Graph& spatial, ValueKind kind, const FeatureOptions& options,
-                            Seed seed, Journal& journal) {
+Matrix<float> cell_type_mixes(const Graph& spatial, Matrix<float> one_hot, Seed seed) {
+  constexpr float kNoise = 1e-3F;
+  Matrix<float> mixes = neighborhood_means(spatial, std::move(one_hot), 2);
+  parallel_blocks(mixes.flat().size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
+    Random random(seed, begin);
+    for (std::size_t i = begin; i < end; ++i) {
+      mixes.data()[i] += kNoise * static_cast<float>(random.uniform());
+    }
+  });
+  return mixes;
+}
+
+Features make_features(const Dataset& dataset, std::span<const Index> cells, const Graph& spatial,
+                       ValueKind kind, const FeatureOptions& options, Seed seed, Journal& journal) {
   check_options(options);
   FeatureMaker maker(dataset, cells, kind, options, seed, journal);
-  switch (kind) {
-    case ValueKind::counts:
-      return maker.from_counts();
-    case ValueKind::intensities:
-      return maker.from_intensities();
-    case ValueKind::cell_types:
-      return maker.from_cell_types(spatial);
-    case ValueKind::embedding:
-      return maker.from_embedding();
-    default:
-      return maker.from_normalized();
-  }
+  Matrix<float> values = kind == ValueKind::counts        ? maker.from_counts()
+                         : kind == ValueKind::intensities ? maker.from_intensities()
+                         : kind == ValueKind::cell_types  ? maker.from_cell_types(spatial)
+                         : kind == ValueKind::embedding   ? maker.from_embedding()
+                                                          : maker.from_normalized();
+  return {std::move(values), maker.model()};
 }
 
 }  // namespace parcella

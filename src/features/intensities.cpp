@@ -41,6 +41,12 @@ std::vector<float> intensity_cofactors(const Matrix<float>& intensities) {
   return cofactors;
 }
 
+std::vector<float> logarithmic_cofactors(const Matrix<float>& intensities) {
+  auto cofactors = intensity_cofactors(intensities);
+  for (float& cofactor : cofactors) cofactor /= 10;
+  return cofactors;
+}
+
 void compress_intensities(Matrix<float>& intensities, std::span<const float> cofactors) {
   const std::size_t width = intensities.cols();
   parallel_blocks(intensities.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
@@ -51,7 +57,7 @@ void compress_intensities(Matrix<float>& intensities, std::span<const float> cof
   });
 }
 
-void standardize(Matrix<float>& values) {
+Scaling standardize(Matrix<float>& values) {
   const auto means = column_means(values);
   const std::vector<float> center(means.begin(), means.end());
   std::vector<float> scales;
@@ -65,16 +71,14 @@ void standardize(Matrix<float>& values) {
         for (std::size_t j = 0; j < scales.size(); ++j) row[j] = (row[j] - center[j]) * scales[j];
       },
       kCellBlock);
+  return {means, {scales.begin(), scales.end()}};
 }
 
 void equalize_gains(Matrix<float>& intensities, std::span<const Index> batches, std::size_t count,
                     std::uint64_t seed) {
   const auto rows = balanced_rows(batches, count, seed);
-  // With a cofactor far below the background this is a logarithm, where a gain is a shift.
   Matrix<float> logged = take_rows(intensities, rows);
-  auto cofactors = intensity_cofactors(logged);
-  for (float& cofactor : cofactors) cofactor /= 10;
-  compress_intensities(logged, cofactors);
+  compress_intensities(logged, logarithmic_cofactors(logged));
   const auto deviations = column_deviations(logged, column_means(logged));
   standardize(logged);
 

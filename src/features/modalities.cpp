@@ -46,7 +46,7 @@ Matrix<float> reduced(const Matrix<float>& embedding, const Dataset& dataset,
   }
   options.exclude.clear();
   Journal unheard;
-  return make_features(alone, cells, {}, ValueKind::normalized, options, seed, unheard);
+  return make_features(alone, cells, {}, ValueKind::normalized, options, seed, unheard).values;
 }
 
 }  // namespace

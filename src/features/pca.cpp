@@ -115,10 +115,11 @@ std::vector<double> pareto_weights(std::vector<double> variances) {
   return variances;
 }
 
-Pca fit_pca(const NormalizedRows& rows, std::size_t components) {
+Pca fit_pca(const NormalizedRows& rows, std::size_t components, Weighting weighting) {
   components = std::min({components, rows.cols(), std::max<std::size_t>(rows.rows(), 2) - 1});
   auto [means, variances] = rows.moments();
-  const auto weights = pareto_weights(variances);
+  const auto weights = weighting == Weighting::pareto ? pareto_weights(variances)
+                                                      : std::vector<double>(rows.cols(), 1);
   Matrix<double> covariance = feature_covariance(rows, means);
   for (std::size_t i = 0; i < rows.cols(); ++i) {
     for (std::size_t j = 0; j < rows.cols(); ++j) covariance(i, j) *= weights[i] * weights[j];

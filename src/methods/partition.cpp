@@ -43,7 +43,8 @@ Matrix<float> gather_features(Tissue& tissue, const Dataset& dataset, const Tiss
     // The tissue holds each neighbourhood's mix, which would make neighbours alike by construction.
     Journal unheard;
     features = make_features(dataset, tissue.cells, tissue.spatial.graph, ValueKind::embedding,
-                             settings.features, settings.seed, unheard);
+                             settings.features, settings.seed, unheard)
+                   .values;
   }
   return add_modalities(std::move(features), dataset, tissue.cells, options.modalities,
                         settings.features, settings.seed);

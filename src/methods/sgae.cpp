@@ -194,6 +194,7 @@ DomainResult sgae(const Tissue& tissue, const SgaeOptions& options, Seed seed, J
     if (labellings.empty()) {
       describe_fit(result, tissue, fit, pretrained.trained.losses.size(), journal);
       result.encoder = std::make_shared<Encoder>(pack(fitter.parts(fit.trained)));
+      result.encoder_input = std::make_shared<FeatureModel>(tissue.feature_model);
     }
     labellings.push_back(std::move(fit.labels));
   }

@@ -124,8 +124,10 @@ Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Jour
 Tissue prepare_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal) {
   Tissue tissue = lay_out_tissue(dataset, options, journal);
   const auto stage = journal.stage("features");
-  tissue.features = make_features(dataset, tissue.cells, tissue.spatial.graph, tissue.kind,
-                                  options.features, options.seed, journal);
+  Features features = make_features(dataset, tissue.cells, tissue.spatial.graph, tissue.kind,
+                                    options.features, options.seed, journal);
+  tissue.features = std::move(features.values);
+  tissue.feature_model = std::move(features.model);
   if (options.spatial.layout == Layout::automatic) refuse_interleaved_sections(tissue);
   return tissue;
 }

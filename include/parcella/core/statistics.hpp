@@ -22,6 +22,10 @@ Matrix<double> covariance(FloatView matrix);
 Matrix<float> group_means(const Matrix<float>& matrix, std::span<const Index> labels,
                           std::size_t groups);
 
+/// Subtracts from each row the row of `offsets` that its label names.
+void subtract_rows(Matrix<float>& matrix, std::span<const Index> labels,
+                   const Matrix<float>& offsets);
+
 /// How often each label from 0 to the largest occurs. Negative labels are skipped.
 std::vector<std::size_t> count_labels(std::span<const Index> labels);
 

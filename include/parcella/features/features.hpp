@@ -8,6 +8,7 @@
 #include "parcella/core/graph.hpp"
 #include "parcella/core/journal.hpp"
 #include "parcella/core/random.hpp"
+#include "parcella/features/model.hpp"
 
 namespace parcella {
 
@@ -34,10 +35,18 @@ struct FeatureOptions {
 std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
                                    const FeatureOptions& options);
 
-/// Cells × features, ready for Euclidean distances. `cells` lists the dataset's rows to use, in the
-/// order of the result and of `spatial`'s nodes. `kind` is not automatic.
-Matrix<float> make_features(const Dataset& dataset, std::span<const Index> cells,
-                            const Graph& spatial, ValueKind kind, const FeatureOptions& options,
-                            Seed seed, Journal& journal);
+struct Features {
+  Matrix<float> values;  ///< Cells × features, ready for Euclidean distances.
+  FeatureModel model;  ///< How they were made, less batch correction and the mixing of cell types.
+};
+
+/// `cells` lists the dataset's rows to use, in the order of the result and of `spatial`'s nodes.
+/// `kind` is not automatic.
+Features make_features(const Dataset& dataset, std::span<const Index> cells, const Graph& spatial,
+                       ValueKind kind, const FeatureOptions& options, Seed seed, Journal& journal);
+
+/// Rows of a single type would put most edges at distance 0, so a cell is described by the types
+/// around it. A little noise breaks the ties that remain.
+Matrix<float> cell_type_mixes(const Graph& spatial, Matrix<float> one_hot, Seed seed);
 
 }  // namespace parcella

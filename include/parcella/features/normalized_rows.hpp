@@ -15,6 +15,11 @@ class NormalizedRows {
   /// With `scales`, one per cell, a value v is read as log(1 + scale · v).
   NormalizedRows(Values values, std::span<const Index> cells, std::span<const Index> features,
                  std::vector<float> scales = {});
+  /// All of a matrix, as it is.
+  explicit NormalizedRows(Matrix<float> values);
+
+  /// Those of the rows, in that order.
+  NormalizedRows subset(std::span<const Index> rows) const;
 
   std::size_t rows() const { return cells_.size(); }
   std::size_t cols() const { return cols_; }
@@ -37,6 +42,11 @@ class NormalizedRows {
     std::vector<double> variances;  ///< Divided by the number of rows.
   };
   Moments moments() const;
+
+  /// Row g is the mean of the rows, each weighted by its entry in column g of `memberships`.
+  Matrix<float> weighted_means(const Matrix<float>& memberships) const;
+  /// Each column's mean before the logarithm.
+  std::vector<float> levels() const;
 
   /// A block of rows, made dense.
   Matrix<float> dense(std::size_t begin, std::size_t end) const;

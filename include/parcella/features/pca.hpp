@@ -16,9 +16,12 @@ struct Pca {
 /// the components, and with unit variance the noise of rare ones does.
 std::vector<double> pareto_weights(std::vector<double> variances);
 
-/// At most `components` principal components of the weighted features, from their covariance. Memory grows with
-/// features², never with cells × features.
-Pca fit_pca(const NormalizedRows& rows, std::size_t components);
+enum class Weighting { pareto, none };
+
+/// At most `components` principal components of the weighted features, from their covariance.
+/// Memory grows with features², never with cells × features.
+Pca fit_pca(const NormalizedRows& rows, std::size_t components,
+            Weighting weighting = Weighting::pareto);
 
 /// (rows − means) · loadings.
 Matrix<float> project(const NormalizedRows& rows, std::span<const double> means,

@@ -10,6 +10,8 @@
 namespace parcella {
 
 struct Encoder;
+struct FeatureModel;
+struct Reference;
 struct Tissue;
 
 /// What every method returns. All that is per cell is in input order.
@@ -22,7 +24,10 @@ struct DomainResult {
   std::map<std::string, Matrix<float>> embeddings;  ///< For `obsm`, such as "X_sgae".
   /// Tidy tables, such as "k_evidence" or "novel_domains". Each becomes a CSV file of its name.
   std::map<std::string, Table> tables;
-  std::shared_ptr<const Encoder> encoder;  ///< SGAE's, for the reference.
+  std::shared_ptr<const Encoder> encoder;             ///< SGAE's, for the reference.
+  std::shared_ptr<const FeatureModel> encoder_input;  ///< How the encoder's features were made.
+  /// Set by a method that has its own reference to pass on, as an extension does.
+  std::shared_ptr<const Reference> reference;
 };
 
 /// Labels per node as domains per input cell, named "1", "2", ... by falling size.

@@ -24,6 +24,7 @@ struct Tissue {
   SpatialGraph spatial;
   ValueKind kind = ValueKind::automatic;
   Matrix<float> features;
+  FeatureModel feature_model;
 
   std::size_t size() const { return cells.size(); }
 };

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
 from parcella._anndata import store_result, to_dataset
 from parcella._job import configure, running
+from parcella._reference import Reference
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Method = Callable[[_core.Dataset, _core.TissueOptions, _core.Job], _core.DomainResult]
@@ -115,6 +117,25 @@ def run_method(
     with running(options.get("n_threads"), options.get("verbose", False)) as job:
         dataset, tissue = prepare_input(adata, job, options, obs_keys, obsm_keys)
         result = method(dataset, tissue, job)
+        own = result.has_own_reference and _core.reference_of(dataset, result, tissue, job)
     target = adata.copy() if copy else adata
     store_result(target, result, job, key_added)
+    if own:
+        # As bytes, so that the AnnData can still be written to a file.
+        target.uns[_keys.UNS][key_added].update(
+            reference=np.frombuffer(Reference(own).to_bytes(), np.uint8),
+            fingerprint=_fingerprint(target, key_added),
+        )
     return target if copy else None
+
+
+def stored_reference(adata: AnnData, key: str) -> Reference | None:
+    """The reference of the run that wrote `obs[key]`, unless that column has changed since."""
+    run = adata.uns.get(_keys.UNS, {}).get(key, {})
+    if "reference" not in run or run["fingerprint"] != _fingerprint(adata, key):
+        return None
+    return Reference.from_bytes(run["reference"].tobytes())
+
+
+def _fingerprint(adata: AnnData, key: str) -> str:
+    return str(pd.util.hash_pandas_object(adata.obs[key]).sum())

@@ -53,7 +53,8 @@ TEST(Leiden, FixedNodesKeepTheirLabelsWhichNeverMerge) {
     }
     const double resolution = seed % 2 == 0 ? 1e-6 : 0.3;
     const auto labels =
-        leiden(graph, {.resolution = resolution, .seed = seed, .start = start, .fixed = fixed}).labels;
+        leiden(graph, {.resolution = resolution, .seed = seed, .start = start, .fixed = fixed})
+            .labels;
     for (std::size_t node = 0; node < 200; ++node) {
       if (fixed[node] == 0) continue;
       ASSERT_EQ(labels[node], start[node]);
@@ -66,7 +67,8 @@ TEST(Leiden, NeverEndsBelowItsStart) {
   const Graph graph = random_graph(500, 1500, random);
   const auto good = leiden(graph, {.resolution = 0.02, .iterations = 30});
   const auto cold = leiden(graph, {.resolution = 0.02, .iterations = 1, .seed = 5});
-  const auto warm = leiden(graph, {.resolution = 0.02, .iterations = 1, .seed = 5, .start = good.labels});
+  const auto warm =
+      leiden(graph, {.resolution = 0.02, .iterations = 1, .seed = 5, .start = good.labels});
   EXPECT_LT(cold.quality, good.quality);
   EXPECT_GE(warm.quality, good.quality - 1e-6);
 }

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parcella/methods/reference.hpp"
+
+namespace parcella {
+
+/// `adaptive` fits the reference's discriminant to each sample. `paper` is SCGP-Extension as
+/// published (Wu et al., Cell Reports Methods 2024): Leiden around fixed pseudo-nodes.
+enum class Variant { adaptive, paper };
+inline std::vector<std::string> choices(Variant /*tag*/) {
+  return {"adaptive", "paper"};
+}
+
+struct ExtensionOptions {
+  Variant variant = Variant::adaptive;
+  bool novel = true;  ///< Without it, every cell gets a reference domain.
+  /// Adaptive: scales how far from the reference a region must lie to be novel.
+  double novelty_threshold = 1;
+  int neighbors = 2;                 ///< k, feature edges within a sample.
+  int reference_neighbors = 3;       ///< Paper: k′, edges from a cell to pseudo-nodes.
+  double ratio = 0.3;                ///< Paper: r, the share of those edges that is kept.
+  std::optional<double> resolution;  ///< γ. By default it follows the sample's cells.
+};
+
+/// What one sample has that the reference lacks. Vectors run over the reference's features, as in
+/// Reference::profiles.
+struct Discovery {
+  std::string sample;
+  double cells = 0;
+  std::vector<float> profile;
+  std::vector<float> residual;  ///< The part of the profile that no mix of known domains explains.
+  Matrix<float> exemplars;      ///< As in Reference::exemplars.
+  /// For a reference whose components do not span all features: the residual's direction at the
+  /// three scales, on the exemplars and on cells of known domains, less each group's mean.
+  Matrix<float> along;
+  Matrix<float> background;
+};
+
+/// One label per input cell, before the discoveries are matched across samples. Labels from the
+/// number of reference domains on stand for the discoveries, in order.
+struct Extension {
+  std::vector<Index> labels;
+  std::vector<float> confidence;
+  std::vector<Discovery> discoveries;
+  Matrix<float> embedding;  ///< From the reference's encoder, if it has one.
+};
+
+/// Labels each sample on its own, so that no sample's result depends on another.
+Extension extend_samples(const Dataset& dataset, const Reference& reference,
+                         const TissueOptions& tissue, const ExtensionOptions& options,
+                         Journal& journal);
+
+struct NovelDomains {
+  std::vector<std::string> names;  ///< Per discovery: "novel_1", ... by falling size.
+  Table table;          ///< domain, cells, samples, nearest_domain, distance, higher, lower.
+  Reference reference;  ///< The old one with the novel domains added.
+};
+
+/// Joins discoveries that depart from the reference in the same direction.
+NovelDomains match_discoveries(const Reference& reference,
+                               const std::vector<Discovery>& discoveries);
+
+/// `names` has one entry per discovery of `extension`.
+DomainResult name_extension(Extension extension, const Reference& reference,
+                            const std::vector<std::string>& names);
+
+/// The three steps above.
+DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
+                    const ExtensionOptions& options, Journal& journal);
+
+}  // namespace parcella

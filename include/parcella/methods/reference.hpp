@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parcella/features/model.hpp"
+#include "parcella/methods/encoder.hpp"
+#include "parcella/methods/result.hpp"
+#include "parcella/methods/tissue.hpp"
+
+namespace parcella {
+
+/// Rows that stand for domains.
+struct LabeledRows {
+  Matrix<float> rows;
+  std::vector<Index> domains;
+
+  bool operator==(const LabeledRows&) const = default;
+};
+
+/// All that is needed to label new samples. Its size does not depend on the cohort's.
+struct Reference {
+  std::vector<std::string> domains;
+  std::vector<double> cells;  ///< Per domain, how many cells it was learnt from.
+  FeatureModel model;
+  /// Features × components: each weighted feature's regression on the components. It tells how the
+  /// components look to a query that lacks some features.
+  Matrix<float> patterns;
+  Matrix<float> profiles;  ///< Domains × features: means of the centred and weighted features.
+  /// Cells drawn at random: their components, and the means of those over two neighbourhoods.
+  LabeledRows exemplars;
+  LabeledRows pseudo_nodes;  ///< The SCGP paper's, as components.
+  double batch_spread = 0;   ///< The root mean square of the samples' shifts, as in `profiles`.
+  /// Of a reference made from an SGAE result.
+  std::optional<Encoder> encoder;
+  FeatureModel encoder_input;
+
+  bool operator==(const Reference&) const = default;
+};
+
+/// `selection` takes the cells nearest to a domain's median; `sampling` draws from its Gaussian.
+enum class PseudoNodes { selection, sampling };
+inline std::vector<std::string> choices(PseudoNodes /*tag*/) {
+  return {"selection", "sampling"};
+}
+
+struct ReferenceOptions {
+  PseudoNodes pseudo_nodes = PseudoNodes::selection;
+  int pseudo_node_count = 100;  ///< Per domain.
+};
+
+/// `labels` has one entry per input cell. Cells without a label only serve as neighbours.
+Reference build_reference(const Dataset& dataset, const Categorical& labels,
+                          const TissueOptions& tissue, const ReferenceOptions& options,
+                          Journal& journal);
+
+/// The reference that a run which gave `result` passes on.
+Reference reference_of(const Dataset& dataset, const DomainResult& result,
+                       const TissueOptions& tissue);
+
+/// Renames domains from old names to new ones; those that end up with one name are merged. Then
+/// drops the domains of the old names in `drop`.
+Reference edit_reference(const Reference& reference,
+                         const std::map<std::string, std::string>& rename,
+                         const std::vector<std::string>& drop);
+
+}  // namespace parcella

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "parcella/methods/reference.hpp"
+
+namespace parcella {
+
+/// A linear discriminant between the reference's domains, as one query's features show them.
+class Discriminant {
+ public:
+  /// `exemplars` are at three scales, in the query's view; `cells` counts each domain's.
+  Discriminant(const LabeledRows& exemplars, std::span<const double> cells);
+
+  struct Fit {
+    std::vector<float> shift;  ///< The sample's, per component.
+    std::vector<Index> labels;
+    std::vector<double> shares;
+    double log_likelihood = 0;
+  };
+
+  /// Estimates the sample's batch shift and its shares of the domains together, on the rows listed
+  /// in `trusted`, so that neither passes for the other.
+  Fit fit(const Matrix<float>& stacked, std::span<const Index> trusted, bool allow_shift) const;
+
+ private:
+  Fit fit_from(const Matrix<float>& projected, std::span<const double> mean,
+               std::vector<float> shift, bool allow_shift) const;
+  std::vector<double> biases_for(const Fit& fit) const;
+  std::vector<float> shift_given(std::span<const double> mean,
+                                 std::span<const double> shares) const;
+
+  Matrix<float> means_;   ///< Domains × columns.
+  Matrix<float> slopes_;  ///< Columns × domains.
+  Matrix<double> within_;
+  std::vector<double> biases_;
+  std::vector<double> shares_;
+  std::vector<double> calibration_;
+};
+
+/// Refits a discriminant to the sample's own labels a number of times, which adapts it to what the
+/// reference cannot know, such as depth and contrast. Each label keeps its share of the cells.
+/// Returns the probabilities, labels × cells.
+Matrix<float> self_train(const Matrix<float>& stacked, std::span<const Index> start,
+                         std::size_t count);
+
+}  // namespace parcella

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "parcella/core/matrix.hpp"
+
+namespace parcella {
+
+// Profiles are rows of centred and weighted features, as in Reference::profiles.
+
+/// The known domains, and what their mixes can explain.
+class KnownProfiles {
+ public:
+  /// `fallback_unit` serves where there is a single domain.
+  KnownProfiles(Matrix<float> profiles, double fallback_unit);
+
+  const Matrix<float>& profiles() const { return profiles_; }
+  /// The median distance from a domain to its nearest: how different domains have to be.
+  double unit() const { return unit_; }
+  /// What is left of `profile` after the best mix of domains. Each may be exaggerated up to twice,
+  /// since a region that was picked by its features is purer than the domain it belongs to.
+  std::vector<float> residual(std::span<const float> profile) const;
+
+ private:
+  Matrix<float> profiles_;
+  Matrix<float> corners_;
+  Matrix<double> gram_;
+  double unit_;
+};
+
+/// The parts of one sample.
+struct Regions {
+  Matrix<float> profiles;
+  std::vector<double> cells;
+  std::vector<Index> nearest_domains;  ///< What the discriminant calls most of each.
+  double variance = 0;                 ///< Of one cell, summed over the features.
+};
+
+struct Verdict {
+  std::vector<float> shift;  ///< The sample's batch shift, per feature.
+  bool is_shifted = true;    ///< False where the shift was refused as implausible, or not allowed.
+  std::vector<bool> is_novel;
+  Matrix<float> residuals;
+};
+
+/// `first_shift` is the discriminant's estimate; it is empty where no shift is allowed.
+Verdict judge_regions(const KnownProfiles& known, const Regions& regions,
+                      std::vector<float> first_shift, double batch_spread, double threshold);
+
+/// Groups residuals that point the same way, numbered by falling number of cells.
+std::vector<Index> group_by_direction(const Matrix<float>& residuals,
+                                      std::span<const double> cells);
+
+/// The row of `profiles` that is nearest to `profile`.
+std::size_t nearest_domain(const Matrix<float>& profiles, std::span<const float> profile);
+
+double squared_length(std::span<const float> vector);
+
+}  // namespace parcella

@@ -1,0 +1,94 @@
+#include "parcella/features/model.hpp"
+
+#include <cctype>
+#include <map>
+
+#include "parcella/core/statistics.hpp"
+#include "parcella/features/genes.hpp"
+#include "parcella/features/intensities.hpp"
+#include "parcella/features/pca.hpp"
+
+namespace parcella {
+namespace {
+
+std::string lowercase(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+NormalizedRows compressed_intensities(const FeatureModel& model, const FeatureMatch& match,
+                                      const NormalizedRows& raw) {
+  Matrix<float> intensities = raw.dense(0, raw.rows());
+  const auto means = column_means(intensities);
+  std::vector<float> gains;
+  for (std::size_t j = 0; j < means.size(); ++j) {
+    const float level = model.levels[match.in_model[j]];
+    if (level > 0 && means[j] > 0) gains.push_back(static_cast<float>(means[j] / level));
+  }
+  const auto gain = static_cast<float>(gains.empty() ? 1 : median(gains));
+  auto cofactors = take(model.cofactors, match.in_model);
+  for (float& cofactor : cofactors) cofactor *= gain;
+  compress_intensities(intensities, cofactors);
+  return NormalizedRows(std::move(intensities));
+}
+
+}  // namespace
+
+FeatureMatch match_features(const FeatureModel& model, const std::vector<std::string>& names,
+                            std::span<const Index> usable) {
+  std::vector<Index> partner(model.names.size(), -1);
+  std::vector<bool> is_taken(names.size());
+  for (const bool in_any_case : {false, true}) {
+    const auto key = [&](const std::string& name) { return in_any_case ? lowercase(name) : name; };
+    std::multimap<std::string, Index> offered;
+    for (const Index j : usable) {
+      if (!is_taken[j]) offered.emplace(key(names[j]), j);
+    }
+    for (std::size_t j = 0; j < partner.size(); ++j) {
+      const auto [first, last] = offered.equal_range(key(model.names[j]));
+      if (partner[j] >= 0 || first == last) continue;
+      is_taken[partner[j] = first->second] = true;
+      offered.erase(first);
+    }
+  }
+  FeatureMatch match;
+  for (std::size_t j = 0; j < partner.size(); ++j) {
+    if (partner[j] < 0) {
+      match.missing.push_back(model.names[j]);
+    } else {
+      match.in_model.push_back(static_cast<Index>(j));
+      match.in_dataset.push_back(partner[j]);
+    }
+  }
+  return match;
+}
+
+NormalizedRows transformed_rows(const FeatureModel& model, const FeatureMatch& match,
+                                const Values& values, std::span<const Index> cells) {
+  std::vector<float> scales;
+  if (model.kind == ValueKind::counts) {
+    double target = 0;
+    for (const Index j : match.in_model) target += model.levels[j];
+    scales = size_scales(cell_totals(values, cells, match.in_dataset), target);
+  }
+  NormalizedRows rows(values, cells, match.in_dataset, std::move(scales));
+  return model.kind == ValueKind::intensities ? compressed_intensities(model, match, rows) : rows;
+}
+
+Matrix<float> model_scores(const FeatureModel& model, const FeatureMatch& match,
+                           const NormalizedRows& rows, const Matrix<float>& loadings) {
+  Matrix<float> weighted = take_rows(loadings, match.in_model);
+  for (std::size_t j = 0; j < weighted.rows(); ++j) {
+    for (float& value : weighted.row(j))
+      value *= static_cast<float>(model.weights[match.in_model[j]]);
+  }
+  return project(rows, take(model.centers, match.in_model), weighted);
+}
+
+Matrix<float> identity_matrix(std::size_t size) {
+  Matrix<float> identity(size, size);
+  for (std::size_t j = 0; j < size; ++j) identity(j, j) = 1;
+  return identity;
+}
+
+}  // namespace parcella
