@@ -30,9 +30,10 @@ struct Region {
 
 Region draw_region(const Tissue& tissue, const Categorical& labels, Random& random) {
   const Graph& graph = tissue.spatial.graph;
+  const std::size_t per_domain = std::clamp<std::size_t>(6000 / labels.levels.size(), 200, 1000);
   std::vector<Index> exemplars;
   for (const auto& members : rows_by_level(labels)) {
-    for (const Index i : random.sample(members.size(), kExemplarsPerDomain)) {
+    for (const Index i : random.sample(members.size(), per_domain)) {
       exemplars.push_back(members[i]);
     }
   }

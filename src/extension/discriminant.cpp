@@ -12,15 +12,11 @@
 namespace parcella {
 namespace {
 
-double knob(const char* n, double d) {
-  auto* v = getenv(n);
-  return v ? atof(v) : d;
-}
 constexpr std::size_t kMostFittedRows = 20'000;
 
 /// Shrinks the correlations a little, since the scales are nearly collinear.
 void regularize(Matrix<double>& covariance) {
-  const double kShrinkage = knob("REG", 0.01);
+  constexpr double kShrinkage = 0.02;
   for (std::size_t j = 0; j < covariance.rows(); ++j) covariance(j, j) *= 1 + kShrinkage;
   add_ridge(covariance, 1e-5);
 }
@@ -178,18 +174,14 @@ Discriminant::Fit Discriminant::fit(const Matrix<float>& stacked, std::span<cons
       best = std::move(centered);
   }
   auto biases = biases_for(best);
-  for (std::size_t c = 0; c < biases.size(); ++c) {
-    biases[c] += calibration_[c];
-    if (knob("PR", 0))
-      biases[c] += knob("PR", 0) * (std::log(shares_[c]) - std::log(best.shares[c] + 1e-9));
-  }
+  for (std::size_t c = 0; c < biases.size(); ++c) biases[c] += calibration_[c];
   best.labels = top_rows(probabilities_of(stacked, slopes_, biases));
   return best;
 }
 
 Matrix<float> self_train(const Matrix<float>& stacked, std::span<const Index> start,
                          std::size_t count) {
-  const int kRounds = knob("ST", 15);
+  constexpr int kRounds = 15;
   const auto fitted = evenly(stacked.rows(), kMostFittedRows);
   const Matrix<float> rows = take_rows(stacked, fitted);
   auto labels = take(std::vector(start.begin(), start.end()), fitted);

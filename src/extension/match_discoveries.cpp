@@ -28,8 +28,8 @@ Discovery merge(const std::vector<Discovery>& discoveries, std::span<const Index
       merged.profile[j] += share * part.profile[j];
       merged.residual[j] += share * part.residual[j];
     }
-    const auto drawn = random.sample(
-        part.exemplars.rows(), static_cast<std::size_t>(std::ceil(share * kExemplarsPerDomain)));
+    const auto drawn = random.sample(part.exemplars.rows(),
+                                     static_cast<std::size_t>(std::ceil(share * kNovelExemplars)));
     append(exemplars, take_rows(part.exemplars, drawn), 0);
     if (!part.along.empty()) append(along, take_rows(part.along, drawn), 0);
   }

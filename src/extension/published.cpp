@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t kPseudoNodeNeighbors = 20;
 constexpr std::size_t kVoters = 5;
+/// At γ = this × domains / nodes, SCGP finds about as many domains as the reference has.
+constexpr double kResolutionPerDomain = 0.5;
 
 /// The cells' edges to their nearest pseudo-nodes, which are numbered after the cells. Only the
 /// shortest `ratio` of them are kept.
@@ -95,8 +97,8 @@ SampleLabels label_as_published(const QuerySample& sample, const ExtensionOption
 
   std::vector<std::uint8_t> fixed(graph.size(), 1);
   std::fill_n(fixed.begin(), cells, 0);
-  const double resolution = options.resolution.value_or((getenv("GA") ? atof(getenv("GA")) : 0.6) *
-                                                        known / static_cast<double>(graph.size()));
+  const double resolution =
+      options.resolution.value_or(kResolutionPerDomain * known / static_cast<double>(graph.size()));
   auto labels =
       leiden(graph,
              {.resolution = resolution, .seed = seed, .start = nodes.domains, .fixed = fixed})

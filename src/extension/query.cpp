@@ -128,8 +128,7 @@ std::vector<Discovery> describe_discoveries(const QuerySample& sample, const Sam
       discovery.profile[view.match.in_model[j]] = profiles(label, j);
       discovery.residual[view.match.in_model[j]] = residual[j];
     }
-    const auto drawn =
-        take(members[label], random.sample(members[label].size(), kExemplarsPerDomain));
+    const auto drawn = take(members[label], random.sample(members[label].size(), kNovelExemplars));
     Matrix<float> exemplars = take_rows(sample.stacked, drawn);
     for (std::size_t at = 0; at < exemplars.flat().size(); ++at) {
       exemplars.data()[at] -= score_shift(0, at % score_shift.cols());
@@ -138,8 +137,8 @@ std::vector<Discovery> describe_discoveries(const QuerySample& sample, const Sam
     if (view.is_reduced()) {
       const auto along = sample.along({1, residual.size(), std::vector(residual)});
       discovery.along = centered_rows(along, drawn, found.labels, count);
-      discovery.background = centered_rows(along, random.sample(sample.size(), kExemplarsPerDomain),
-                                           found.labels, count);
+      discovery.background =
+          centered_rows(along, random.sample(sample.size(), kNovelExemplars), found.labels, count);
     }
     discoveries.push_back(std::move(discovery));
   }

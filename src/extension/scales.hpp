@@ -13,7 +13,7 @@ namespace parcella {
 /// A cell is seen alone, with its neighbours, and after this many rounds of averaging.
 inline constexpr int kWidestRounds = 6;
 inline constexpr std::size_t kScales = 3;
-inline constexpr std::size_t kExemplarsPerDomain = 400;
+inline constexpr std::size_t kNovelExemplars = 400;
 
 /// The three scales side by side.
 Matrix<float> at_three_scales(const Graph& graph, const Matrix<float>& scores);

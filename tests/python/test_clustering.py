@@ -18,18 +18,24 @@ from parcella import _core
 def graphs():
     ours = Steps(stripes(n_regions=7, n_genes=8, n_side=50)).tissue.scgp_graph(2, 0)
     edges = sparse.triu(adjacency(ours)).tocoo()
-    return ours, igraph.Graph(np.c_[edges.row, edges.col], edge_attrs={"weight": edges.data.tolist()})
+    return ours, igraph.Graph(
+        np.c_[edges.row, edges.col], edge_attrs={"weight": edges.data.tolist()}
+    )
 
 
 def quality(graph, labels, modularity, resolution):
     if modularity:
         return graph.modularity(labels, "weight", resolution)
-    partition = leidenalg.CPMVertexPartition(graph, labels, "weight", resolution_parameter=resolution)
+    partition = leidenalg.CPMVertexPartition(
+        graph, labels, "weight", resolution_parameter=resolution
+    )
     return partition.quality() / 2  # It counts each edge at both ends.
 
 
 @pytest.mark.parametrize(("modularity", "resolution"), [(0, 2e-3), (0, 0.05), (1, 1.0), (1, 4.0)])
-def test_leiden_is_as_good_as_igraphs_and_its_communities_are_connected(graphs, modularity, resolution):
+def test_leiden_is_as_good_as_igraphs_and_its_communities_are_connected(
+    graphs, modularity, resolution
+):
     ours, theirs = graphs
     random.seed(0)
     gaps = []

@@ -34,8 +34,12 @@ def scaled(adata):
 )
 def test_components_of_counts_match_scanpy(n_genes, depth, n_top_genes):
     rng = np.random.default_rng(0)
-    rates = np.exp(rng.normal(size=(900, 5)) * [1, 0.8, 0.6, 0.5, 0.4] @ rng.normal(0, 0.5, (5, n_genes)))
-    counts = sparse.csr_matrix(rng.poisson(depth * rates * rng.lognormal(0, 1, n_genes)), dtype="f4")
+    rates = np.exp(
+        rng.normal(size=(900, 5)) * [1, 0.8, 0.6, 0.5, 0.4] @ rng.normal(0, 0.5, (5, n_genes))
+    )
+    counts = sparse.csr_matrix(
+        rng.poisson(depth * rates * rng.lognormal(0, 1, n_genes)), dtype="f4"
+    )
     adata = make_adata(counts, scattered(30, rng))
     found = Steps(adata, n_top_genes=n_top_genes, n_components=20).features()
 
@@ -100,7 +104,9 @@ def test_the_kind_of_values_is_told_apart(make, kind):
 
 def test_logged_values_are_not_normalised_again():
     counts = stripes()
-    np.testing.assert_allclose(Steps(logged(counts)).features(), Steps(counts).features(), atol=2e-2)
+    np.testing.assert_allclose(
+        Steps(logged(counts)).features(), Steps(counts).features(), atol=2e-2
+    )
 
 
 def test_an_embedding_is_used_as_it_is():

@@ -69,7 +69,17 @@ def test_one_seed_gives_the_same_bytes_on_any_thread_count(cli, tmp_path, settin
     outputs = set()
     for threads in (1, 2, 8):
         out = tmp_path / str(threads)
-        cli("scgp", tmp_path / "in.h5ad", "-o", out, *setting, "--threads", threads, "--outputs", "cells")
+        cli(
+            "scgp",
+            tmp_path / "in.h5ad",
+            "-o",
+            out,
+            *setting,
+            "--threads",
+            threads,
+            "--outputs",
+            "cells",
+        )
         outputs.add((out / "cells.csv").read_bytes())
     assert len(outputs) == 1
 
