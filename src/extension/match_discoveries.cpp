@@ -144,7 +144,7 @@ NovelDomains match_discoveries(const Reference& reference,
     sizes.push_back(discoveries[i].cells);
   }
   const auto groups = group_by_direction(residuals, sizes);
-  const double unit = KnownProfiles(reference.profiles, 1).unit();
+  const double unit = KnownProfiles(reference.profiles, {}, 1).unit();
 
   std::vector<std::string> names, nearest_names, higher, lower;
   std::vector<std::int64_t> cells, samples;

@@ -11,7 +11,6 @@
 namespace parcella {
 namespace {
 
-constexpr float kExaggeration = 2;
 /// A novel region lies this many units from all that is known ...
 constexpr double kLeastUnits = 0.55;
 /// ... and this many times as far as the sample's ordinary regions do.
@@ -91,22 +90,34 @@ std::size_t nearest_domain(const Matrix<float>& profiles, std::span<const float>
       .indices(0, 0);
 }
 
-KnownProfiles::KnownProfiles(Matrix<float> profiles, double fallback_unit)
-    : profiles_(std::move(profiles)), corners_(profiles_), unit_(fallback_unit) {
-  const auto center = column_means(profiles_);
-  for (std::size_t d = 0; d < corners_.rows(); ++d) {
-    for (std::size_t j = 0; j < center.size(); ++j) {
-      corners_(d, j) += (kExaggeration - 1) * (corners_(d, j) - static_cast<float>(center[j]));
-    }
-  }
-  gram_ = cross_product(corners_.view().transposed(), corners_.view().transposed());
+KnownProfiles::KnownProfiles(Matrix<float> profiles, const std::vector<Matrix<float>>& variants,
+                             double fallback_unit)
+    : profiles_(std::move(profiles)), mixes_(profiles_, 2), unit_(fallback_unit) {
+  for (const auto& parts : variants) variants_.emplace_back(parts, 1.25F);
   if (profiles_.rows() > 1) {
     const auto nearest = feature_neighbors(profiles_, 1, kDefaultSeed).distances;
     unit_ = median({nearest.flat().begin(), nearest.flat().end()});
   }
 }
 
-std::vector<float> KnownProfiles::residual(std::span<const float> profile) const {
+double KnownProfiles::squared_distance_to_variants(std::span<const float> profile) const {
+  double least = INFINITY;
+  for (const Hull& hull : variants_)
+    least = std::min(least, squared_length(hull.residual(profile)));
+  return least;
+}
+
+Hull::Hull(Matrix<float> profiles, float exaggeration) : corners_(std::move(profiles)) {
+  const auto center = column_means(corners_);
+  for (std::size_t d = 0; d < corners_.rows(); ++d) {
+    for (std::size_t j = 0; j < center.size(); ++j) {
+      corners_(d, j) += (exaggeration - 1) * (corners_(d, j) - static_cast<float>(center[j]));
+    }
+  }
+  gram_ = cross_product(corners_.view().transposed(), corners_.view().transposed());
+}
+
+std::vector<float> Hull::residual(std::span<const float> profile) const {
   // Least squares on the simplex: weight moves from the worst corner in use to the best one.
   const std::size_t count = corners_.rows();
   std::vector<double> weights(count);
@@ -152,9 +163,15 @@ Verdict judge_regions(const KnownProfiles& known, const Regions& regions,
     }
   }
   Verdict verdict{std::move(view.shift), is_shifted, {}, std::move(view.residuals)};
-  for (const double distance : view.distances) {
-    verdict.is_novel.push_back(distance >
-                               threshold * std::max(least, kLeastOverOrdinary * ordinary));
+  const double limit = threshold * std::max(least, kLeastOverOrdinary * ordinary);
+  Matrix<float> profiles = regions.profiles;
+  subtract_rows(profiles, std::vector<Index>(profiles.rows(), 0),
+                {1, profiles.cols(), std::vector(verdict.shift)});
+  for (std::size_t r = 0; r < profiles.rows(); ++r) {
+    verdict.is_novel.push_back(view.distances[r] > limit &&
+                               known.squared_distance_to_variants(profiles.row(r)) -
+                                       regions.variance / regions.cells[r] >
+                                   limit * limit);
   }
   return verdict;
 }

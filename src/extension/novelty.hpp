@@ -9,23 +9,40 @@ namespace parcella {
 
 // Profiles are rows of centred and weighted features, as in Reference::profiles.
 
-/// The known domains, and what their mixes can explain.
+/// The mixes of some profiles, each pushed away from their mean by a factor. A region that was
+/// picked by its features is purer than the domain that it belongs to, and must still be inside.
+class Hull {
+ public:
+  Hull(Matrix<float> profiles, float exaggeration);
+  /// From the nearest mix to `profile`.
+  std::vector<float> residual(std::span<const float> profile) const;
+
+ private:
+  Matrix<float> corners_;
+  Matrix<double> gram_;
+};
+
+/// The known domains, and what they can explain.
 class KnownProfiles {
  public:
-  /// `fallback_unit` serves where there is a single domain.
-  KnownProfiles(Matrix<float> profiles, double fallback_unit);
+  /// `variants` holds, per domain, profiles of its parts. `fallback_unit` serves a single domain.
+  KnownProfiles(Matrix<float> profiles, const std::vector<Matrix<float>>& variants,
+                double fallback_unit);
 
   const Matrix<float>& profiles() const { return profiles_; }
   /// The median distance from a domain to its nearest: how different domains have to be.
   double unit() const { return unit_; }
-  /// What is left of `profile` after the best mix of domains. Each may be exaggerated up to twice,
-  /// since a region that was picked by its features is purer than the domain it belongs to.
-  std::vector<float> residual(std::span<const float> profile) const;
+  /// What is left of `profile` after the best mix of domains.
+  std::vector<float> residual(std::span<const float> profile) const {
+    return mixes_.residual(profile);
+  }
+  /// The squared distance to the nearest mix of one domain's parts.
+  double squared_distance_to_variants(std::span<const float> profile) const;
 
  private:
   Matrix<float> profiles_;
-  Matrix<float> corners_;
-  Matrix<double> gram_;
+  Hull mixes_;
+  std::vector<Hull> variants_;
   double unit_;
 };
 

@@ -4,7 +4,9 @@
 
 #include "extension/scales.hpp"
 #include "parcella/cluster/cleanup.hpp"
+#include "parcella/cluster/kmeans.hpp"
 #include "parcella/core/linear_algebra.hpp"
+#include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 
@@ -18,16 +20,28 @@ Matrix<float> map_to_query(const Reference& reference, const FeatureMatch& match
 }
 
 KnownProfiles known_profiles(const Reference& reference, const FeatureMatch& match) {
+  constexpr std::size_t kParts = 4;
   const Matrix<float> by_feature(reference.profiles.view().transposed());
-  // With one domain there is no distance between domains, and the spread of its neighbourhoods
-  // stands in.
-  const auto& exemplars = reference.exemplars.rows;
-  const auto spread = covariance(
-      exemplars.view().slice_cols(exemplars.cols() / kScales, 2 * exemplars.cols() / kScales));
-  double variance = 0;
-  for (std::size_t j = 0; j < spread.rows(); ++j) variance += spread(j, j);
-  return {Matrix<float>(take_rows(by_feature, match.in_model).view().transposed()),
-          std::sqrt(variance)};
+  const Matrix<float> profiles(take_rows(by_feature, match.in_model).view().transposed());
+  const auto patterns = take_rows(reference.patterns, match.in_model);
+  const auto& [exemplars, domains] = reference.exemplars;
+  Matrix<float> near(exemplars.view().slice_cols(patterns.cols(), 2 * patterns.cols()));
+  subtract_rows(near, domains, group_means(near, domains, profiles.rows()));
+
+  const auto members = rows_by_code(domains, profiles.rows());
+  std::vector<Matrix<float>> variants(profiles.rows());
+  parallel_for(variants.size(), [&](std::size_t domain) {
+    const auto parts = kmeans(take_rows(near, members[domain]),
+                              std::min(kParts, 1 + members[domain].size() / 25), {.starts = 2});
+    variants[domain] = multiply(parts.centers, patterns.view().transposed());
+    for (std::size_t part = 0; part < parts.centers.rows(); ++part) {
+      for (std::size_t j = 0; j < profiles.cols(); ++j)
+        variants[domain](part, j) += profiles(domain, j);
+    }
+  });
+  // One domain has no distance to another, so the spread of its neighbourhoods stands in.
+  return {profiles, variants,
+          std::sqrt(squared_length(near.flat()) / static_cast<double>(near.rows()))};
 }
 
 /// Rows in the query's view as rows of the reference, as far as the shared features tell.
