@@ -48,7 +48,8 @@ def main() -> int:
     our_time, their_time = middle - start, time.perf_counter() - middle
 
     theirs = sc.get.rank_genes_groups_df(logged, None).set_index(["group", "names"])["scores"]
-    gap = np.abs(ours.set_index(["domain", "feature"])["score"][theirs.index] - theirs).max()
+    scores = ours.set_index(["domain", "feature"])["score"].loc[theirs.index]
+    gap = np.abs(scores.to_numpy() - theirs.to_numpy()).max()
     print(f"{counts.n_obs} cells, {counts.X.nnz / counts.n_obs:.0f} genes detected per cell")
     print(f"parcella, {counts.n_vars} genes, normalising included: {our_time:.2f} s")
     print(f"scanpy, {logged.n_vars} genes: {their_time:.2f} s")

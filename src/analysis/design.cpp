@@ -9,8 +9,16 @@ namespace {
 
 constexpr std::size_t kMostGroups = 20;
 
+std::string in_lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
 Categorical sample_column(const Table& samples, const std::string& name) {
   const Column* column = samples.find(name);
+  for (const auto& [key, values] : samples) {
+    if (column == nullptr && in_lower_case(key) == in_lower_case(name)) column = &values;
+  }
   if (column == nullptr) {
     fail(
         "there is no column '{}' with one value per sample; those there are: {}. Cells are no "
@@ -26,8 +34,25 @@ std::string find_donor_column(const Table& samples) {
   return found == names.end() ? "sample" : *found;
 }
 
+/// "Control" beside "control" is nearly always a slip, which would split a group.
+void check_spelling(const Categorical& column, const CompareOptions& options) {
+  const auto is_ordered = [&](const std::string& name) {
+    return std::count(options.order.begin(), options.order.end(), name) > 0;
+  };
+  std::map<std::string, std::string> spellings;
+  for (const std::string& name : column.levels) {
+    const auto [first, is_new] = spellings.try_emplace(in_lower_case(name), name);
+    if (is_new || (is_ordered(name) && is_ordered(first->second))) continue;
+    fail(
+        "'{}' holds both '{}' and '{}'; spell them alike or, if they are two groups, name both in "
+        "the order",
+        options.by, first->second, name);
+  }
+}
+
 std::vector<std::string> choose_groups(const Categorical& column, const CompareOptions& options,
                                        Journal& journal) {
+  check_spelling(column, options);
   const auto& order = options.order;
   for (const std::string& name : order) {
     if (std::count(column.levels.begin(), column.levels.end(), name) == 0) {
@@ -50,10 +75,8 @@ std::vector<std::string> choose_groups(const Categorical& column, const CompareO
 }  // namespace
 
 bool is_donor_column(const std::string& name) {
-  std::string word;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0) word += static_cast<char>(std::tolower(c));
-  }
+  std::string word = in_lower_case(name);
+  std::erase_if(word, [](unsigned char c) { return std::isalnum(c) == 0; });
   if (word.ends_with("id")) word.resize(word.size() - 2);
   return word == "donor" || word == "patient" || word == "subject";
 }

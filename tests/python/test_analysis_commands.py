@@ -109,7 +109,7 @@ def test_compare_from_cells_and_from_a_cohorts_summaries(cli, result, adata, tmp
 
 def test_groups_may_come_from_a_sheet(cli, result, tmp_path):
     sheet = tmp_path / "sheet.csv"
-    pd.DataFrame({"Sample": NAMES, "stage": [3, 1, 2] * 2})[::-1].to_csv(sheet, sep=";")
+    pd.DataFrame({"Sample": NAMES, "STAGE": [3, 1, 2] * 2})[::-1].to_csv(sheet, sep=";")
     cli("compare", result, "--samples", sheet, "--by", "stage", "--order", "1,2,3")
     values = pd.read_csv(result / "comparison_values.csv", dtype={"replicate": str})
     assert set(values.query("group == 1")["replicate"]) == {"a b", "007"}

@@ -187,3 +187,10 @@ def test_values_centred_per_sample_are_not_compared():
 def test_bad_designs_are_named(cohort, settings, cause):
     with pytest.raises(ValueError, match=cause):
         pc.tl.compare(cohort, key="truth", **{"by": "condition", **settings})
+
+
+def test_groups_that_differ_only_in_case_must_be_meant():
+    adata = study(list("aaaAAA"), draw(6, tied=False))
+    with pytest.raises(ValueError, match="spell them alike"):
+        outcome(adata)
+    assert outcome(adata, order=["a", "A"]).n_replicates == 6
