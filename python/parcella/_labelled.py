@@ -11,9 +11,9 @@ from anndata import AnnData
 
 from parcella import _core, _keys
 from parcella._anndata import require
-from parcella._job import running
 from parcella._tables import to_categorical
-from parcella.tl._method import InputOptions, prepare_input
+from parcella.tl._method import InputOptions
+from parcella.tl._study import reading
 
 
 def palette(adata: AnnData, *, key: str = _keys.DOMAIN) -> dict[str, str]:
@@ -48,14 +48,8 @@ class Labelled:
 def labelled(
     adata: AnnData, key: str, options: InputOptions, with_values: bool
 ) -> Iterator[Labelled]:
-    colors = palette(adata, key=key)
-    domains = to_categorical(adata.obs[key])
-    if not domains.levels:
-        raise ValueError(f"adata.obs[{key!r}] is empty; name a column of domains with `key`")
-    if not with_values:  # The labels stand in for the matrix, which may be large or missing.
-        options = {**options, "use_rep": f"obs/{key}", "layer": None}
-    with running(options.get("n_threads"), options.get("verbose", False)) as job:
-        dataset, tissue = prepare_input(adata, job, options)
+    with reading(adata, key, options, (), with_values) as (dataset, tissue, job, domains):
+        colors = palette(adata, key=key)
         if tissue.features.normalize != "auto":
             dataset.kind = tissue.features.normalize
         if not with_values:

@@ -228,6 +228,30 @@ def test_a_run_without_a_matrix_shows_its_own_features(cli, tmp_path, features, 
     assert data_of(tmp_path / "out" / "report.html") == first
 
 
+def test_an_extension_shows_its_novel_domain_and_keeps_the_colors(browse, cli, tmp_path):
+    adata = pc.simulate(n_samples=2, n_cells=2000, n_domains=4, absent=True)
+    for condition in ("control", "disease"):
+        adata[adata.obs["condition"] == condition].write_h5ad(tmp_path / f"{condition}.h5ad")
+    known, query = tmp_path / "known", tmp_path / "query"
+    cli("scgp", tmp_path / "control.h5ad", "-o", known, "-k", 3)
+    cli("extend", tmp_path / "disease.h5ad", "--reference", known / "reference.h5", "-o", query)
+    before, after = (
+        {domain["name"]: domain["color"] for domain in data_of(out / "report.html")["domains"]}
+        for out in (known, query)
+    )
+    assert after.pop("novel_1") not in before.values()
+    assert after == before
+    assert str(tmp_path) not in (query / "report.html").read_text()
+    page = browse(query / "report.html")
+    [novel] = pd.read_csv(query / "novel_domains.csv").itertuples()
+    shown = page.locator("#novel td").all_inner_texts()
+    assert shown[:2] == ["novel_1", f"{novel.cells:,}"]
+    assert shown[5] == novel.higher
+    assert "discriminant" in page.inner_text("#methods")
+    [ax] = pc.pl.novel_domains(ad.read_h5ad(query / "result.h5ad"))
+    assert novel.higher in ax.get_legend().get_texts()[0].get_text()
+
+
 def test_the_methods_paragraph_follows_the_run(tmp_path):
     def paragraph(**settings):
         adata = pc.simulate(n_samples=1, n_cells=400, values=settings.pop("values"))

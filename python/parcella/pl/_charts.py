@@ -117,6 +117,10 @@ def k_evidence(
             ax.annotate(
                 f"chosen: {k:g}", (k, score), (0, 6), textcoords="offset points", ha="center"
             )
+        if "gain_needed" in evidence:
+            ax.bar(evidence["k"], evidence["gain"], color="0.8", label="Gain over one fewer")
+            ax.plot(evidence["k"], evidence["gain_needed"], "k--", lw=0.8, label="Gain needed")
+            ax.legend(loc="center right")
         ax.set(xlabel="Number of domains", ylabel="Score", ymargin=0.15)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax

@@ -15,13 +15,13 @@ from parcella.tl._method import InputOptions, prepare_input
 
 
 @contextmanager
-def studying(
+def reading(
     adata: AnnData,
     key: str,
     options: InputOptions,
     obs_keys: Iterable[str | None] = (),
     needs_values: bool = False,
-) -> Iterator[_core.Study]:
+) -> Iterator[tuple[_core.Dataset, _core.TissueOptions, _core.Job, _core.Categorical]]:
     """The cells with the domains in `obs[key]`. `obs_keys` names the other columns to be read."""
     domains = to_categorical(require(adata.obs, key, "obs", "key"))
     _core.check_domains(domains, key)
@@ -30,7 +30,20 @@ def studying(
     with running(options.get("n_threads"), options.get("verbose", False)) as job:
         dataset, tissue = prepare_input(adata, job, options, obs_keys)
         dataset.feature_names = make_index_unique(pd.Index(dataset.feature_names)).to_list()
-        yield _core.Study(dataset, tissue, job, domains)
+        yield dataset, tissue, job, domains
+
+
+@contextmanager
+def studying(
+    adata: AnnData,
+    key: str,
+    options: InputOptions,
+    obs_keys: Iterable[str | None] = (),
+    needs_values: bool = False,
+) -> Iterator[_core.Study]:
+    """What `reading` gives, as one object."""
+    with reading(adata, key, options, obs_keys, needs_values) as parts:
+        yield _core.Study(*parts)
 
 
 def added_key(key: str, name: str) -> str:

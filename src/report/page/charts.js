@@ -116,33 +116,41 @@ function showComposition() {
 
 const evidenceRows = rowsOf(data.k_evidence).filter((row) => Number.isFinite(row.score));
 
-function showEvidence() {
-  const box = { left: 70, right: 600, top: 24, bottom: 210 };
-  const counts = evidenceRows.map((row) => row.k);
-  const [first, last] = [Math.min(...counts), Math.max(...counts)];
+/** `column` by the number of domains, with the chosen number marked and `limit` as a dashed line. */
+function evidenceChart(label, column, limit) {
+  const rows = evidenceRows.filter((row) => Number.isFinite(row[column]));
+  const box = { left: 60, right: 500, top: 24, bottom: 210 };
+  const [first, last] = [evidenceRows[0].k, evidenceRows.at(-1).k];
   const x = (k) => box.left + ((box.right - box.left) * (k - first + 0.5)) / (last - first + 1);
-  const [axis, y] = verticalAxis(evidenceRows.map((row) => row.score), box);
+  const [axis, y] = verticalAxis(rows.flatMap((row) => [row[column], row[limit] ?? 0]), box);
   const chosen = evidenceRows.find((row) => row.chosen)?.k ?? data.domains.length;
   const centred = (attributes, text) => svg("text", { ...attributes, "text-anchor": "middle" }, text);
-  const marks = evidenceRows.flatMap(({ k, score }, i) => {
-    if (i % Math.ceil(counts.length / 25) === 0) axis.append(centred({ x: x(k), y: box.bottom + 18 }, k));
-    const tip = `${counted(k, "domain")}: score ${number(score)}`;
-    const dot = svg("circle", { cx: x(k), cy: y(score), r: k === chosen ? 6 : 3.5, fill: k === chosen ? "#0b5c94" : "#8793a2", tip });
-    return k === chosen ? [dot, centred({ x: x(k), y: y(score) - 11, class: "strong" }, `chosen: ${k}`)] : [dot];
+  const line = (name, style) =>
+    svg("polyline", { points: rows.map((row) => `${x(row.k)},${y(row[name])}`).join(" "), fill: "none", ...style });
+  const marks = rows.flatMap(({ k, [column]: value }) => {
+    if (k % Math.ceil(evidenceRows.length / 14) === 0) axis.append(centred({ x: x(k), y: box.bottom + 18 }, k));
+    const style = k === chosen ? { r: 6, fill: "#0b5c94" } : { r: 3.5, fill: "#8793a2" };
+    const dot = svg("circle", { cx: x(k), cy: y(value), ...style, tip: `${counted(k, "domain")}: ${number(value)}` });
+    return k === chosen ? [dot, centred({ x: x(k), y: y(value) - 12, class: "strong" }, `chosen: ${k}`)] : [dot];
   });
-  const points = evidenceRows.map(({ k, score }) => `${x(k)},${y(score)}`).join(" ");
-  byId("evidence").append(
-    chart(box.right + 30, box.bottom + 44, "Score by number of domains", [
-      axis,
-      svg("polyline", { points, fill: "none", stroke: "#8793a2", "stroke-width": 1.5 }),
-      ...marks,
-      centred({ x: (box.left + box.right) / 2, y: box.bottom + 38 }, "Number of domains"),
-      centred({ transform: `translate(14 ${(box.top + box.bottom) / 2}) rotate(-90)` }, "Score"),
-    ]),
-  );
+  return chart(box.right + 20, box.bottom + 44, `${label} by number of domains`, [
+    axis,
+    limit ? line(limit, { stroke: "#b2182b", "stroke-dasharray": "5 3" }) : "",
+    line(column, { stroke: "#8793a2", "stroke-width": 1.5 }),
+    ...marks,
+    centred({ x: (box.left + box.right) / 2, y: box.bottom + 38 }, "Number of domains"),
+    centred({ transform: `translate(12 ${(box.top + box.bottom) / 2}) rotate(-90)` }, label),
+  ]);
+}
+
+function showEvidence() {
+  byId("evidence").append(evidenceChart("Score", "score"));
+  const hasGains = evidenceRows.some((row) => Number.isFinite(row.gain_needed));
+  if (hasGains) byId("evidence").append(evidenceChart("Gain over one fewer", "gain", "gain_needed"));
   byId("evidence-caption").textContent =
-    "The number of domains was chosen from the data; a higher score is better. " +
-    "Where the curve is flat at its top, the numbers nearby describe the tissue about as well.";
+    `The score is how much the domains tell about ${data.unit}s that were hidden. ` +
+    (hasGains ? "Domains were added for as long as each raised it by more than the dashed line. " : "") +
+    "Where the curve bends gently, the numbers nearby describe the tissue about as well.";
 }
 
 const novelRows = rowsOf(data.novel_domains);

@@ -7,7 +7,7 @@ const MEASURES = {
   cell_share: "share of cells",
   area_share: "share of area",
   volume_share: "share of volume",
-  density: "structures per mm²",
+  density: `structures per ${data.umPerUnit ? "mm" : "unit"}²`,
   per_1000_cells: "structures per 1,000 cells",
   area: `median area, ${LENGTH}²`,
   perimeter: `median perimeter, ${LENGTH}`,
@@ -53,7 +53,8 @@ function dotPlot(test, points) {
       "figcaption",
       {},
       html("div", {}, html("strong", {}, namedDomain(test.domain)), ` · ${measureName(test)}`),
-      html("div", { class: isSignificant(test) ? "hint strong" : "hint" }, `${isTrend(test) ? "Trend" : groupsOf(test)}: ${verdict}`),
+      html("div", { class: "hint clip" }, isTrend(test) ? `Trend from ${groupsOf(test)}` : groupsOf(test)),
+      html("div", { class: isSignificant(test) ? "hint strong" : "hint" }, verdict),
     ),
     chart(box.right + 4, box.bottom + 24, measureName(test), [axis, ...marks]),
   );
