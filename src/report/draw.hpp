@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "parcella/core/random.hpp"
 #include "parcella/core/statistics.hpp"
@@ -32,10 +33,9 @@ inline std::array<Interval, 3> bounds_of(const Matrix<double>& points) {
 inline std::vector<Index> draw_by_group(std::span<const Index> codes,
                                         std::vector<std::size_t> quotas) {
   auto left = count_labels(codes);
-  std::vector<std::size_t> ends;
-  std::size_t total = 0;
-  for (const std::size_t quota : quotas) ends.push_back(total += quota);
-  std::vector<Index> drawn(total);
+  std::vector<std::size_t> ends(quotas.size());
+  std::partial_sum(quotas.begin(), quotas.end(), ends.begin());
+  std::vector<Index> drawn(ends.empty() ? 0 : ends.back());
   Random random(kDefaultSeed);
   for (std::size_t row = 0; row < codes.size(); ++row) {
     const Index group = codes[row];

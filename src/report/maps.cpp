@@ -35,6 +35,7 @@ std::vector<std::size_t> sample_quotas(std::vector<std::size_t> sizes, std::size
 
 /// The nearest whole number from 0 to `last`, for a `share` from 0 to 1.
 int to_step(double share, int last) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
   return share > 0 ? static_cast<int>(std::min(share, 1.0) * last + 0.5) : 0;
 }
 

@@ -57,12 +57,17 @@ std::string last_part(const std::filesystem::path& path) {
 Json entries_json(const std::vector<std::pair<std::string, Journal::Value>>& entries) {
   const Names left_out = {"input", "inputs",  "output",    "outputs", "force",
                           "quiet", "threads", "scheduler", "workers"};
+  const Names paths = {"reference", "mask", "channels", "exclude_regions", "marker_lists", "sheet"};
+  const auto is_one_of = [](const Names& names, const std::string& key) {
+    return std::find(names.begin(), names.end(), key) != names.end();
+  };
   Json pairs = Json::array();
   for (const auto& [key, value] : entries) {
-    if (std::count(left_out.begin(), left_out.end(), key) > 0) continue;
+    if (is_one_of(left_out, key)) continue;
     Json shown = std::visit([](const auto& held) { return Json(held); }, value);
     const auto* text = std::get_if<std::string>(&value);
-    if (text != nullptr && text->starts_with('/')) shown = last_part(*text);
+    if (text != nullptr && (text->starts_with('/') || is_one_of(paths, key)))
+      shown = last_part(*text);
     pairs.push_back(Json::array({key, std::move(shown)}));
   }
   return pairs;

@@ -174,6 +174,7 @@ def _draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: floa
     # Discs too small to see need more overlap, or the paper shines through and pales them.
     diameter = size * spacing * (1.25 if len(points) < 20_000 else 1.6)
     order = np.random.default_rng(0).permutation(len(points))  # No domain is drawn on top.
+    order = order[np.argsort((colors[order] != to_rgba(_FADED)).any(axis=1), kind="stable")]
     ax.add_collection(
         EllipseCollection(
             diameter,

@@ -119,7 +119,7 @@ const evidenceRows = rowsOf(data.k_evidence).filter((row) => Number.isFinite(row
 /** `column` by the number of domains, with the chosen number marked and `limit` as a dashed line. */
 function evidenceChart(label, column, limit) {
   const rows = evidenceRows.filter((row) => Number.isFinite(row[column]));
-  const box = { left: 60, right: 500, top: 24, bottom: 210 };
+  const box = { left: 60, right: 480, top: 24, bottom: 210 };
   const [first, last] = [evidenceRows[0].k, evidenceRows.at(-1).k];
   const x = (k) => box.left + ((box.right - box.left) * (k - first + 0.5)) / (last - first + 1);
   const [axis, y] = verticalAxis(rows.flatMap((row) => [row[column], row[limit] ?? 0]), box);

@@ -29,6 +29,7 @@ function legendEntry({ code, color, label, cells, markers }, share) {
     else isolate(isolated.has(code) && others.length === 0 ? [] : [code]);
   };
   const tip = [counted(cells, data.unit), markers.length ? `High in ${markers.join(", ")}` : ""].join("\n");
+  const best = markers.slice(0, 3).filter((_, i) => i === 0 || markers.slice(0, i + 1).join("").length <= 40);
   return html(
     "button",
     { type: "button", "data-domain": code, "aria-pressed": false, tip, onclick },
@@ -36,7 +37,7 @@ function legendEntry({ code, color, label, cells, markers }, share) {
     html("span", { class: "name" }, label),
     html("span", { class: "share" }, share),
     // An embedding's dimensions mean nothing to a reader.
-    data.kind === "embedding" ? [] : html("span", { class: "markers" }, markers.slice(0, 3).join(", ")),
+    data.kind === "embedding" ? [] : html("span", { class: "markers" }, best.join(", ")),
   );
 }
 

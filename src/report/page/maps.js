@@ -123,6 +123,7 @@ function repaintAll() {
 
 async function colorBy(choice) {
   byId("color-by").value = choice;
+  byId("gallery").setAttribute("aria-busy", true);
   const coloring = await loadColoring(choice);
   if (byId("color-by").value !== String(choice)) return;
   map.coloring = coloring;
