@@ -1,6 +1,7 @@
 #include "parcella/features/batch.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "parcella/cluster/kmeans.hpp"
 #include "parcella/core/parallel.hpp"
@@ -60,6 +61,39 @@ void center_columns(Matrix<float>& matrix) {
   }
 }
 
+Matrix<float> find_states(const Matrix<float>& points, Seed seed) {
+  return kmeans(points, std::min(kStates, 1 + points.rows() / 50),
+                {.starts = 1, .max_iterations = 8, .sample_size = 4000, .seed = seed})
+      .centers;
+}
+
+/// For each batch, the better of two alignments: from `shifts`, and from no shift.
+Alignment align_twice(const Matrix<float>& points, std::span<const Index> batches,
+                      const Matrix<float>& states, const Matrix<float>& shifts) {
+  Alignment best = align(points, batches, states, shifts, 4);
+  const Alignment afresh = align(points, batches, states, {shifts.rows(), shifts.cols()}, 4);
+  for (std::size_t batch = 0; batch < shifts.rows(); ++batch) {
+    if (afresh.costs[batch] >= best.costs[batch]) continue;
+    best.costs[batch] = afresh.costs[batch];
+    std::copy_n(afresh.shifts.row(batch).begin(), points.cols(), best.shifts.row(batch).begin());
+  }
+  return best;
+}
+
+/// Finds the states of all batches and their shifts in turn.
+Alignment settle(const Matrix<float>& points, std::span<const Index> batches, Matrix<float> shifts,
+                 Seed seed) {
+  Alignment alignment{std::move(shifts), {}};
+  for (int round = 0; round < 3; ++round) {
+    center_columns(alignment.shifts);
+    Matrix<float> aligned = points;
+    subtract(aligned, batches, alignment.shifts);
+    alignment = align_twice(points, batches, find_states(aligned, seed), alignment.shifts);
+  }
+  center_columns(alignment.shifts);
+  return alignment;
+}
+
 }  // namespace
 
 std::vector<Index> balanced_rows(std::span<const Index> batches, std::size_t count, Seed seed) {
@@ -75,24 +109,15 @@ std::vector<Index> balanced_rows(std::span<const Index> batches, std::size_t cou
 
 Matrix<float> batch_shifts(const Matrix<float>& points, std::span<const Index> batches,
                            std::size_t count, Seed seed) {
-  Matrix<float> shifts = group_means(points, batches, count);
-  center_columns(shifts);
-  for (int round = 0; round < 3; ++round) {
-    Matrix<float> aligned = points;
-    subtract(aligned, batches, shifts);
-    const auto states =
-        kmeans(aligned, std::min(kStates, 1 + points.rows() / 50),
-               {.starts = 1, .max_iterations = 8, .sample_size = 4000, .seed = seed})
-            .centers;
-    const Alignment onward = align(points, batches, states, shifts, 4);
-    const Alignment afresh = align(points, batches, states, {count, points.cols()}, 4);
-    for (std::size_t batch = 0; batch < count; ++batch) {
-      const auto& better = afresh.costs[batch] < onward.costs[batch] ? afresh : onward;
-      std::copy_n(better.shifts.row(batch).begin(), points.cols(), shifts.row(batch).begin());
-    }
-    center_columns(shifts);
-  }
-  return shifts;
+  // Equal means are the best start for like samples, but they blend cores of different single
+  // domains so that nothing can part them. So a second search starts from no shift.
+  std::vector<Alignment> ends{{group_means(points, batches, count)}, {{count, points.cols()}}};
+  parallel_for(ends.size(),
+               [&](std::size_t i) { ends[i] = settle(points, batches, ends[i].shifts, seed); });
+  const auto cost = [](const Alignment& end) {
+    return std::accumulate(end.costs.begin(), end.costs.end(), 0.0);
+  };
+  return std::move(ends[cost(ends[1]) < cost(ends[0]) ? 1 : 0].shifts);
 }
 
 void remove_batch_shifts(Matrix<float>& points, std::span<const Index> batches, std::size_t count,

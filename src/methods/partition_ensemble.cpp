@@ -28,7 +28,7 @@ constexpr std::array<Recipe, 6> kRecipes{{{8, 0.1, false},
                                           {16, 0.6, false},
                                           {16, 0.3, true}}};
 
-constexpr double kLeastDomainShare = 0.003;
+constexpr double kLeastDomainShare = 0.001;
 constexpr double kRidge = 0.02;
 
 /// Multiples of the scale, as long as the tissue holds some dozens of independent patches.
@@ -181,9 +181,9 @@ std::vector<Labelling> label_by_ensemble(const FactorField& field,
                                          const std::vector<std::size_t>& counts,
                                          std::size_t sketch_size, Seed seed, Journal& journal) {
   Random random(seed);
-  auto smoothed = diffuse(field.graph, field.unit.scores, field.scale);
-  const Sketch sketch = draw(whole_sketch(smoothed), sketch_size, random);
-  smoothed = take_rows(smoothed, sketch.rows);
+  const Sketch sketch =
+      draw(whole_sketch(diffuse(field.graph, field.unit.scores, field.scale)), sketch_size, random);
+  const auto own_factors = take_rows(field.unit.scores, sketch.rows);
   journal.record("sketch_size", sketch.rows.size());
 
   const auto committees = fit_committees(field, sketch, counts, seed, journal);
@@ -196,7 +196,7 @@ std::vector<Labelling> label_by_ensemble(const FactorField& field,
         find_consensus(committees[k].sketch_labels, sketch.weights, counts[k], least_size, seed));
     labellings.push_back(
         {.support = Matrix<float>(field.graph.size(), counts[k]),
-         .profile = mixture_of_labels(smoothed, sketch.weights, agreed[k].labels)});
+         .profile = mixture_of_labels(own_factors, sketch.weights, agreed[k].labels)});
   }
   for_each_view(field, stage, [&](const View& view) {
     parallel_blocks(field.graph.size(), 256, [&](std::size_t begin, std::size_t end) {

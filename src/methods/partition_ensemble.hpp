@@ -20,7 +20,7 @@ struct FactorField {
 struct Labelling {
   std::vector<Index> labels;  ///< Per node. Every label has some.
   Matrix<float> support;      ///< Nodes × labels: each node's mean association with each domain.
-  Mixture profile;            ///< The domains' smoothed factors, for the hierarchy.
+  Mixture profile;            ///< The domains' unsmoothed factors, for the hierarchy.
 };
 
 /// One labelling for each of `counts`: the consensus of mixtures that are fitted, on a sketch of at
