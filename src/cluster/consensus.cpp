@@ -11,7 +11,7 @@ namespace {
 
 /// Of two pairs that are about as alike, the lighter merges first. Without this, a few cells on
 /// which the members disagree would outlast a real layer.
-constexpr double kSizeExponent = 0.1;
+constexpr double kSizeExponent = 0.22;
 
 using Members = std::vector<std::vector<Index>>;
 

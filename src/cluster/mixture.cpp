@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "parcella/cluster/kmeans.hpp"
 #include "parcella/cluster/softmax.hpp"
@@ -31,7 +32,7 @@ void add_outer_product(Matrix<double>& matrix, std::span<const double> vector, d
 class Fitter {
  public:
   /// No `weights` means equal ones.
-  Fitter(Matrix<float> points, std::span<const float> weights, double ridge)
+  Fitter(Matrix<float> points, std::span<const float> weights, double ridge, double slack = 0)
       : width_(points.cols()), shares_(weights.begin(), weights.end()) {
     shares_.resize(points.rows(), 1);
     const auto total = static_cast<float>(std::accumulate(shares_.begin(), shares_.end(), 0.0));
@@ -46,9 +47,10 @@ class Fitter {
       weighted(i, width_) = shares_[i];
     }
     scatter_ = cross_product(points, weighted.view().slice_cols(0, width_));
-    // The ridge follows the total variance, which also bounds the rounding of what is subtracted.
     padded_scatter_ = scatter_;
+    for (double& value : padded_scatter_.flat()) value *= 1 + slack;
     add_ridge(padded_scatter_, ridge);
+    // This outweighs the rounding of what `maximize` subtracts.
     for (std::size_t j = 0; j < width_; ++j) padded_scatter_(j, j) *= 1 + 1e-5;
     for (std::size_t begin = 0; begin < points.rows(); begin += kBlock) {
       const std::size_t end = std::min(points.rows(), begin + kBlock);
@@ -200,7 +202,7 @@ std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const
   const std::size_t first = std::min(2 * *most + 4, points.rows());
   const auto start =
       kmeans(points, first, {.starts = 1, .max_iterations = 3, .seed = options.seed});
-  const Fitter fitter(points, weights, options.ridge);
+  const Fitter fitter(points, weights, options.ridge, options.slack);
   Mixture model = fitter.from_labels(start.labels, first);
   fitter.improve(model, 6, kTolerance);
   std::vector<Mixture> models(counts.size());

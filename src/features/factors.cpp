@@ -67,6 +67,7 @@ SpatialFactors spatial_factors(const Matrix<float>& features, const Graph& graph
         for (const Index neighbor : neighbors) {
           rows.add_to(around.row(i), neighbor, 1 / static_cast<float>(neighbors.size()));
         }
+        // A cell without neighbours is paired with an unrelated one, which adds no correlation.
         if (neighbors.empty()) rows.add_to(around.row(i), (i * 7919 + 1) % features.rows(), 1);
       },
       kCellBlock);

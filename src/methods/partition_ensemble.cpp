@@ -30,6 +30,7 @@ constexpr std::array<Recipe, 6> kRecipes{{{8, 0.1, false},
 
 constexpr double kLeastDomainShare = 0.001;
 constexpr double kRidge = 0.02;
+constexpr double kSlack = 0.02;
 
 /// Multiples of the scale, as long as the tissue holds some dozens of independent patches.
 std::vector<int> smoothing_ladder(const FactorField& field) {
@@ -109,9 +110,11 @@ std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& fact
   Matrix<float> rows = take_rows(sketch_rows, drawn.rows);
   if (recipe.is_directional) rows = directions(std::move(rows), factors);
   const std::size_t width = std::min(recipe.factors, factors.autocorrelations.size());
-  return fit_by_merging(
-      Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
-      {.ridge = kRidge, .entropy_weight = recipe.entropy_weight, .seed = random()});
+  return fit_by_merging(Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
+                        {.ridge = kRidge,
+                         .slack = kSlack,
+                         .entropy_weight = recipe.entropy_weight,
+                         .seed = random()});
 }
 
 std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,

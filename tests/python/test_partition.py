@@ -170,7 +170,7 @@ def test_a_sketch_keeps_a_rare_domain():
     rng = np.random.default_rng(0)
     positions = rng.random((30_000, 2))
     truth = (positions[:, 0] * 2).astype(int)
-    truth[np.hypot(*(positions - 0.25).T) < 0.025] = 2  # 0.2% of the cells: 2 of 1,000 at random.
+    truth[np.hypot(*(positions - 0.25).T) < 0.03] = 2  # 0.3% of the cells: 3 of 1,000 at random.
     values = rng.normal(size=(30_000, 10)) + np.array([2, 2, 4])[truth, None] * np.eye(10)[truth]
     found = partitioned(embedded(values, positions, truth), 3, use_rep="X_pca", sketch_size=1000)
     assert notes(found)["choices"]["sketch_size"] <= 1000

@@ -54,7 +54,10 @@ MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
                           const MixtureOptions& options);
 
 struct MergingOptions {
-  double ridge = 1e-3;
+  double ridge = 1e-3;  ///< As in MixtureOptions.
+  /// The share of the total covariance that is added to the components'. It limits what a component
+  /// can gain by fitting the blurred border between two very distant ones.
+  double slack = 0;
   double entropy_weight = 0.3;  ///< As in cheapest_merge.
   Seed seed = kDefaultSeed;
 };

@@ -1,0 +1,69 @@
+#include "parcella/features/diffusion.hpp"
+
+#include <gtest/gtest.h>
+
+#include "parcella/core/random.hpp"
+#include "parcella/features/layers.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr Index kSide = 40;
+
+Graph square_grid() {
+  std::vector<Edge> edges;
+  for (Index node = 0; node < kSide * kSide; ++node) {
+    if (node % kSide > 0) edges.push_back({node - 1, node});
+    if (node >= kSide) edges.push_back({node - kSide, node});
+  }
+  return Graph::from_edges(kSide * kSide, edges);
+}
+
+TEST(Diffusion, MatchesTheFormulaAtEveryWidth) {
+  Graph graph = square_grid();
+  Random random(1);
+  graph.weights.resize(graph.targets.size());
+  for (float& weight : graph.weights) weight = static_cast<float>(0.1 + random.uniform());
+  Matrix<float> values(graph.size(), 23);
+  for (float& value : values.flat()) value = static_cast<float>(random.normal());
+  const auto smoothed = diffuse(graph, values, 1);
+  for (std::size_t node = 0; node < graph.size(); ++node) {
+    for (std::size_t j = 0; j < values.cols(); ++j) {
+      double sum = 0;
+      double total = 0;
+      graph.for_each_edge(node, [&](Index neighbor, float weight) {
+        sum += weight * values(neighbor, j);
+        total += weight;
+      });
+      ASSERT_NEAR(smoothed(node, j), (values(node, j) + sum / total) / 2, 1e-5);
+    }
+  }
+}
+
+TEST(Diffusion, AlongLayersKeepsTheContrastOfThinOnes) {
+  const Graph graph = square_grid();
+  Matrix<double> positions(graph.size(), 2);
+  Matrix<float> stripes(graph.size(), 1);
+  Matrix<float> noisy(graph.size(), 1);
+  Random random(1);
+  for (Index node = 0; node < kSide * kSide; ++node) {
+    const Index row = node / kSide;
+    positions(node, 0) = node % kSide;
+    positions(node, 1) = row;
+    stripes(node, 0) = row % 6 < 3 ? 1 : -1;
+    noisy(node, 0) = stripes(node, 0) + static_cast<float>(random.normal());
+  }
+  const auto contrast = [&](const Graph& edges) {
+    const auto smoothed = diffuse(edges, stripes, 16);
+    double sum = 0;
+    for (std::size_t node = 0; node < graph.size(); ++node)
+      sum += smoothed(node, 0) * stripes(node, 0);
+    return sum / static_cast<double>(graph.size());
+  };
+  const auto factors = spatial_factors(noisy, graph, CellLength::capped);
+  EXPECT_LT(contrast(graph), 0.2);
+  EXPECT_GT(contrast(along_layers(graph, positions, factors, 2)), 0.8);
+}
+
+}  // namespace
+}  // namespace parcella
