@@ -55,7 +55,9 @@ constexpr std::array kRidges{0.005, 0.02, 0.05};
 std::vector<Index> fit_domains(const Matrix<float>& rows, const Sketch& sketch, std::size_t count,
                                std::size_t fit, Random random) {
   const Sketch drawn = draw(sketch, std::max<std::size_t>(2048, 128 * count), random);
-  const MergingOptions options{kRidges[fit % kRidges.size()], fit % 2 == 0 ? 0.1 : 0.6, random()};
+  const MergingOptions options{.ridge = kRidges[fit % kRidges.size()],
+                               .entropy_weight = fit % 2 == 0 ? 0.1 : 0.6,
+                               .seed = random()};
   const auto mixtures =
       fit_by_merging(take_rows(rows, drawn.rows), drawn.weights, {&count, 1}, options);
   return likeliest(mixtures.front(), rows);
