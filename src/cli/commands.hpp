@@ -18,6 +18,7 @@ Command evaluate_command();
 Command report_command();
 
 Command simulate_command();
+Command demo_command();
 Command inspect_command();
 Command convert_command();
 
@@ -41,6 +42,7 @@ inline std::vector<Command> all_commands() {
       inspect_command(),
       convert_command(),
       simulate_command(),
+      demo_command(),
   };
 }
 

@@ -16,6 +16,8 @@ bool is_wanted(const MethodSettings& settings, const std::string& output) {
          settings.outputs.end();
 }
 
+}  // namespace
+
 void write_outputs(const std::filesystem::path& folder, const MethodSettings& settings,
                    const RunRequest& request, const Dataset& dataset, const DomainResult& result,
                    Journal& journal) {
@@ -35,13 +37,12 @@ void write_outputs(const std::filesystem::path& folder, const MethodSettings& se
   if (is_wanted(settings, "report")) {
     const auto stage = journal.stage("write report");
     ReportContent content = report_content(request, result, journal);
+    content.title = settings.title;
     content.kind = settings.tissue.features.normalize;
     write_file(folder / kReportFile, render_report(dataset, result, content));
   }
   write_run_json(folder, request, result, journal);
 }
-
-}  // namespace
 
 std::vector<Option> tissue_options(TissueOptions& options) {
   auto& [features, spatial, seed] = options;

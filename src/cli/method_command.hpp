@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "parcella/io/read.hpp"
+#include "parcella/io/result_folder.hpp"
 #include "parcella/methods/extension.hpp"
 
 namespace parcella::cli {
@@ -16,6 +16,7 @@ struct MethodSettings {
   std::string output;
   std::vector<std::string> outputs = {"cells", "h5ad", "reference", "report"};
   bool force = false;
+  std::string title;              ///< The report's; by default the inputs' names.
   bool reads_everything = false;  ///< Even where no h5ad is written.
 };
 
@@ -23,6 +24,11 @@ using Method = std::function<DomainResult(const Dataset&, Journal&)>;
 
 std::vector<Option> tissue_options(TissueOptions& options);
 std::vector<Option> extension_options(ExtensionOptions& options);
+
+/// The files of `settings.outputs`, the result's tables and run.json.
+void write_outputs(const std::filesystem::path& folder, const MethodSettings& settings,
+                   const RunRequest& request, const Dataset& dataset, const DomainResult& result,
+                   Journal& journal);
 
 /// Reads the inputs, runs `method` and writes the result folder.
 void run_method(MethodSettings settings, const Method& method, const Invocation& invocation);

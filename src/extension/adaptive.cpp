@@ -36,24 +36,18 @@ std::vector<Index> cut_into_regions(const QuerySample& sample, const ExtensionOp
   return regions;
 }
 
-Regions summarize(const QuerySample& sample, std::span<const Index> regions,
-                  std::span<const Index> labels) {
+Regions summarize(const QuerySample& sample, std::span<const Index> regions) {
   const FeatureModel& model = sample.view.reference.model;
   const auto members = rows_by_code(regions, count_labels(regions).size());
   // Averaging over neighbours undoes much of the sorting by cell type that feature edges cause.
   const auto memberships = neighborhood_means(sample.graph, indicator(regions, members.size()));
   Regions summary{profiles_of(model, sample.view.match, sample.rows, memberships)};
-  for (const auto& cells : members) {
-    std::vector<std::size_t> votes(sample.view.reference.domains.size());
-    for (const Index cell : cells) ++votes[labels[cell]];
-    summary.cells.push_back(static_cast<double>(cells.size()));
-    summary.nearest_domains.push_back(
-        static_cast<Index>(std::max_element(votes.begin(), votes.end()) - votes.begin()));
-  }
+  for (const auto& cells : members) summary.cells.push_back(static_cast<double>(cells.size()));
   const auto variances = sample.rows.moments().variances;
   for (std::size_t j = 0; j < variances.size(); ++j) {
     const double weight = model.weights[sample.view.match.in_model[j]];
     summary.variance += variances[j] * weight * weight;
+    if (model.kind == ValueKind::intensities) summary.gain.push_back(static_cast<float>(weight));
   }
   return summary;
 }
@@ -69,7 +63,7 @@ Seeds find_novel_seeds(const QuerySample& sample, std::span<const Index> labels,
   const ReferenceView& view = sample.view;
   const auto regions = cut_into_regions(sample, options, seed);
   if (count_labels(regions).empty()) return {regions, {}, allow_shift};
-  const Regions summary = summarize(sample, regions, labels);
+  const Regions summary = summarize(sample, regions);
   const Verdict verdict = judge_regions(
       view.known, summary, allow_shift ? sample.shift_given(labels) : std::vector<float>(),
       view.reference.batch_spread, options.novelty_threshold);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 #include "parcella/core/product.hpp"
@@ -15,6 +16,8 @@ namespace {
 constexpr double kLeastUnits = 0.55;
 /// ... and this many times as far as the sample's ordinary regions do.
 constexpr double kLeastOverOrdinary = 3;
+/// In units: a batch shift up to this is believed even where nothing confirms it.
+constexpr double kPlausibleShift = 0.6;
 
 double dot(std::span<const float> a, std::span<const float> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -44,7 +47,9 @@ View look(const KnownProfiles& known, const Regions& regions, std::vector<float>
   }
   const double typical = median(squares);
   for (std::size_t r = 0; r < count; ++r) {
-    view.trust.push_back(regions.cells[r] / std::sqrt(squares[r]) / (squares[r] + typical));
+    // Without the floor, the shift would end up fitting one region exactly.
+    const double floored = squares[r] + std::pow(0.3 * known.unit(), 2);
+    view.trust.push_back(regions.cells[r] / std::sqrt(floored) / (floored + typical) / floored);
   }
   const double total = std::accumulate(view.trust.begin(), view.trust.end(), 0.0);
   for (double& trust : view.trust) trust /= total;
@@ -67,16 +72,57 @@ View settle(const KnownProfiles& known, const Regions& regions, std::vector<floa
   return view;
 }
 
-/// Any one region can be shifted onto any one domain. Only a second domain confirms the shift.
-bool matches_two_domains(const View& view, const Regions& regions, std::size_t domains,
-                         double limit) {
-  std::vector<double> matched(domains);
-  for (std::size_t r = 0; r < regions.cells.size(); ++r) {
-    if (view.distances[r] <= limit) matched[regions.nearest_domains[r]] += regions.cells[r];
+/// Any one region can be shifted onto any one domain. A second, unlike region confirms the shift.
+bool is_confirmed(const View& view, const Regions& regions, double unit) {
+  const double least_cells =
+      0.02 * std::accumulate(regions.cells.begin(), regions.cells.end(), 0.0);
+  auto matched = first_indices(regions.cells.size());
+  std::erase_if(matched, [&](Index r) {
+    return regions.cells[r] < least_cells ||
+           view.distances[r] > std::max(kLeastUnits * unit, 1.5 * view.ordinary);
+  });
+  for (const Index a : matched) {
+    for (const Index b : matched) {
+      if (squared_distance(regions.profiles.row(a), regions.profiles.row(b)) >
+          std::pow(kPlausibleShift * unit, 2))
+        return true;
+    }
   }
-  const double least = 0.03 * std::accumulate(regions.cells.begin(), regions.cells.end(), 0.0);
-  return std::count_if(matched.begin(), matched.end(),
-                       [&](double cells) { return cells > least; }) > 1;
+  return false;
+}
+
+/// Of the shifts that are small or confirmed, the one that explains most. Novel regions can drag a
+/// single estimate anywhere, so the largest regions each propose one too.
+std::optional<View> best_view(const KnownProfiles& known, const Regions& regions,
+                              std::vector<float> first_shift, double batch_spread) {
+  constexpr std::size_t kProposers = 6;
+  std::vector<std::vector<float>> starts{std::vector<float>(first_shift.size())};
+  starts.push_back(std::move(first_shift));
+  for (std::size_t r = 0; r < std::min(kProposers, regions.cells.size()); ++r) {
+    starts.push_back(known.residual(regions.profiles.row(r)));
+  }
+  const double cap = kLeastUnits * known.unit();
+  const double cells = std::accumulate(regions.cells.begin(), regions.cells.end(), 0.0);
+  std::optional<View> best;
+  double least_cost = INFINITY;
+  for (auto& start : starts) {
+    View view = settle(known, regions, std::move(start));
+    const double free = regions.gain.empty() ? 0
+                                             : std::pow(dot(view.shift, regions.gain), 2) /
+                                                   squared_length(regions.gain);
+    const double length = std::sqrt(std::max(0.0, squared_length(view.shift) - free));
+    if (length > std::max(kPlausibleShift * known.unit(), 3 * batch_spread) &&
+        !is_confirmed(view, regions, known.unit()))
+      continue;
+    double cost = 0.1 * length;
+    for (std::size_t r = 0; r < regions.cells.size(); ++r) {
+      cost += regions.cells[r] / cells * std::min(view.distances[r], cap);
+    }
+    if (cost >= least_cost) continue;
+    least_cost = cost;
+    best = std::move(view);
+  }
+  return best;
 }
 
 }  // namespace
@@ -147,23 +193,15 @@ std::vector<float> Hull::residual(std::span<const float> profile) const {
 
 Verdict judge_regions(const KnownProfiles& known, const Regions& regions,
                       std::vector<float> first_shift, double batch_spread, double threshold) {
-  const double least = kLeastUnits * known.unit();
-  View view = look(known, regions, std::vector<float>(regions.profiles.cols()));
-  bool is_shifted = false;
-  double ordinary = std::min(view.ordinary, least / 2);
-  if (!first_shift.empty()) {
-    View shifted = settle(known, regions, std::move(first_shift));
-    const double match = std::max(least, 1.5 * shifted.ordinary);
-    is_shifted =
-        matches_two_domains(shifted, regions, known.profiles().rows(), match) ||
-        std::sqrt(squared_length(shifted.shift)) <= std::max(known.unit(), 3 * batch_spread);
-    if (is_shifted) {
-      view = std::move(shifted);
-      ordinary = view.ordinary;
-    }
-  }
-  Verdict verdict{std::move(view.shift), is_shifted, {}, std::move(view.residuals)};
-  const double limit = threshold * std::max(least, kLeastOverOrdinary * ordinary);
+  std::optional<View> shifted;
+  if (!first_shift.empty())
+    shifted = best_view(known, regions, std::move(first_shift), batch_spread);
+  View view =
+      shifted ? *shifted : look(known, regions, std::vector<float>(regions.profiles.cols()));
+  const double ordinary = shifted ? view.ordinary : 0;
+  const double limit =
+      threshold * std::max(kLeastUnits * known.unit(), kLeastOverOrdinary * ordinary);
+  Verdict verdict{std::move(view.shift), shifted.has_value(), {}, std::move(view.residuals)};
   Matrix<float> profiles = regions.profiles;
   subtract_rows(profiles, std::vector<Index>(profiles.rows(), 0),
                 {1, profiles.cols(), std::vector(verdict.shift)});

@@ -46,12 +46,13 @@ class KnownProfiles {
   double unit_;
 };
 
-/// The parts of one sample.
+/// The parts of one sample, largest first.
 struct Regions {
   Matrix<float> profiles;
   std::vector<double> cells;
-  std::vector<Index> nearest_domains;  ///< What the discriminant calls most of each.
-  double variance = 0;                 ///< Of one cell, summed over the features.
+  std::vector<float>
+      gain;  ///< For intensities, the shift of a brighter scan, which is always plausible.
+  double variance = 0;  ///< Of one cell, summed over the features.
 };
 
 struct Verdict {

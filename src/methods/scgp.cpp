@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "methods/partition_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
 #include "parcella/core/error.hpp"
@@ -9,6 +10,7 @@
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/outliers.hpp"
+#include "parcella/features/scale.hpp"
 
 namespace parcella {
 namespace {
@@ -65,6 +67,20 @@ std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph
   return std::move(labels);
 }
 
+std::size_t count_from_data(const Tissue& tissue, Seed seed, DomainResult& result,
+                            Journal& journal) {
+  const auto stage = journal.stage("number of domains");
+  FactorField field{.graph = tissue.spatial.graph};
+  field.unit = spatial_factors(tissue.features, field.graph, CellLength::unit);
+  field.scale = choose_scale(field.unit, field.graph);
+  CountChoice choice = choose_domain_count(field, seed);
+  result.tables["k_evidence"] = std::move(choice.evidence);
+  journal.record(
+      "n_domains", choice.count,
+      fmt::format("Domains: {}, chosen from the data (-k overrides this)", choice.count));
+  return choice.count;
+}
+
 Graph unite(const Graph& a, const Graph& b) {
   Graph both;
   both.offsets.resize(a.size() + 1);
@@ -118,18 +134,21 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
   journal.record("feature_neighbors", options.neighbors);
   journal.record("uses_spatial_edges", options.spatial_edges);
   journal.record("majority_rounds", options.smooth_rounds);
+  DomainResult result{.method = "scgp"};
+  std::vector<std::size_t> counts(options.n_domains.begin(), options.n_domains.end());
+  if (counts.empty() && !options.resolution)
+    counts = {count_from_data(tissue, seed, result, journal)};
   const Graph graph = build_graph(tissue, options, seed, journal);
   const auto stage = journal.stage("leiden");
   std::vector<std::vector<Index>> labellings;
-  if (options.n_domains.empty()) {
-    const double resolution = options.resolution.value_or(4.0 / static_cast<double>(tissue.size()));
+  if (options.resolution) {
     labellings = {
-        labels_at_resolution(tissue, graph, resolution, options.min_share, seed, journal)};
+        labels_at_resolution(tissue, graph, *options.resolution, options.min_share, seed, journal)};
   } else {
-    labellings.resize(options.n_domains.size());
+    labellings.resize(counts.size());
     std::vector<double> resolutions(labellings.size());
     parallel_for(labellings.size(), [&](std::size_t i) {
-      auto found = leiden_with_count(graph, options.n_domains[i], Objective::potts, seed);
+      auto found = leiden_with_count(graph, counts[i], Objective::potts, seed);
       labellings[i] = std::move(found.labels);
       resolutions[i] = found.resolution;
     });
@@ -137,7 +156,6 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
   }
   for (auto& labels : labellings)
     smooth_labels(tissue.spatial.graph, labels, options.smooth_rounds);
-  DomainResult result{.method = "scgp"};
   set_domains(result, tissue, labellings);
   result.confidence = to_input_order(tissue, share_inside(graph, labellings.front()), 0.0F);
   return result;

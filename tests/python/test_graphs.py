@@ -63,7 +63,7 @@ def test_a_constant_z_is_a_plane():
 
 def test_no_edge_crosses_a_gap_or_joins_two_samples():
     points = scattered(20, np.random.default_rng(5))
-    apart = at(np.vstack([points, points + [1400, 0]]))
+    apart = at(np.vstack([points, points + np.array([1400, 0])]))
     stacked = at(np.vstack([points, points + 1]), sample=np.repeat(["a", "b"], 400))
     for adata in (apart, stacked):
         edges = Steps(adata).spatial_edges()
