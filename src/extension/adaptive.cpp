@@ -53,16 +53,16 @@ Regions summarize(const QuerySample& sample, std::span<const Index> regions) {
 }
 
 struct Seeds {
-  std::vector<Index> groups;  ///< Per cell, its novel group or kUnassigned.
-  Matrix<float> directions;   ///< Per group.
-  bool allow_shift;
+  std::vector<Index> groups;         ///< Per cell, its novel group or kUnassigned.
+  Matrix<float> directions;          ///< Per group.
+  std::vector<float> settled_shift;  ///< Per feature; empty if the discriminant may choose it.
 };
 
 Seeds find_novel_seeds(const QuerySample& sample, std::span<const Index> labels, bool allow_shift,
                        const ExtensionOptions& options, Seed seed) {
   const ReferenceView& view = sample.view;
   const auto regions = cut_into_regions(sample, options, seed);
-  if (count_labels(regions).empty()) return {regions, {}, allow_shift};
+  if (count_labels(regions).empty()) return {regions};
   const Regions summary = summarize(sample, regions);
   const Verdict verdict = judge_regions(
       view.known, summary, allow_shift ? sample.shift_given(labels) : std::vector<float>(),
@@ -74,8 +74,8 @@ Seeds find_novel_seeds(const QuerySample& sample, std::span<const Index> labels,
   std::vector<Index> group_of_region(summary.cells.size(), kUnassigned);
   for (std::size_t i = 0; i < novel.size(); ++i) group_of_region[novel[i]] = groups[i];
 
-  Seeds seeds{regions, group_means(residuals, groups, count_labels(groups).size()),
-              verdict.is_shifted};
+  Seeds seeds{regions, group_means(residuals, groups, count_labels(groups).size())};
+  if (allow_shift && !verdict.is_confirmed) seeds.settled_shift = verdict.shift;
   for (Index& label : seeds.groups) label = label < 0 ? kUnassigned : group_of_region[label];
   return seeds;
 }
@@ -98,11 +98,14 @@ SampleLabels label_adaptively(const QuerySample& sample, const ExtensionOptions&
   auto trusted = first_indices(sample.size());
   SampleLabels found{view.discriminant.fit(sample.stacked, trusted, may_shift).labels};
 
-  Seeds seeds{std::vector<Index>(sample.size(), kUnassigned), {}, may_shift};
+  Seeds seeds{std::vector<Index>(sample.size(), kUnassigned)};
   if (options.novel) seeds = find_novel_seeds(sample, found.labels, may_shift, options, seed);
   std::erase_if(trusted, [&](Index cell) { return seeds.groups[cell] >= 0; });
-  if (!trusted.empty() && (trusted.size() < sample.size() || seeds.allow_shift != may_shift)) {
-    found.labels = view.discriminant.fit(sample.stacked, trusted, seeds.allow_shift).labels;
+  if (!trusted.empty() && !seeds.settled_shift.empty()) {
+    const Matrix<float> unshifted = sample.without(seeds.settled_shift, sample.stacked);
+    found.labels = view.discriminant.fit(unshifted, trusted, false).labels;
+  } else if (!trusted.empty() && trusted.size() < sample.size()) {
+    found.labels = view.discriminant.fit(sample.stacked, trusted, may_shift).labels;
   }
   for (std::size_t cell = 0; cell < sample.size(); ++cell) {
     if (seeds.groups[cell] >= 0) found.labels[cell] = known + seeds.groups[cell];
@@ -123,8 +126,7 @@ SampleLabels label_adaptively(const QuerySample& sample, const ExtensionOptions&
     found.confidence.push_back(std::min(probabilities(cell, found.labels[cell]), 1.0F));
   }
   compact_novel(found.labels, known);
-  found.shift = seeds.allow_shift ? sample.shift_given(found.labels)
-                                  : std::vector<float>(view.match.in_model.size());
+  found.shift = sample.shift_given(found.labels);
   return found;
 }
 

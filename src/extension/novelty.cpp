@@ -14,8 +14,10 @@ namespace {
 
 /// A novel region lies this many units from all that is known ...
 constexpr double kLeastUnits = 0.55;
-/// ... and this many times as far as the sample's ordinary regions do.
-constexpr double kLeastOverOrdinary = 3;
+/// ... and farther in a sample that fits the reference badly throughout: by this factor times what
+/// its ordinary regions lie beyond a good fit, in units.
+constexpr double kFactorOnMisfit = 4;
+constexpr double kGoodFit = 0.2;
 /// In units: a batch shift up to this is believed even where nothing confirms it.
 constexpr double kPlausibleShift = 0.6;
 
@@ -89,6 +91,17 @@ bool is_confirmed(const View& view, const Regions& regions, double unit) {
     }
   }
   return false;
+}
+
+/// How far an ordinary region lies: the lower third of the cells, which holds even if most are
+/// novel.
+double ordinary_distance(const View& view, const Regions& regions) {
+  std::vector<float> lengths;
+  for (std::size_t r = 0; r < regions.cells.size(); ++r) {
+    const auto length = static_cast<float>(std::sqrt(squared_length(view.residuals.row(r))));
+    lengths.insert(lengths.end(), static_cast<std::size_t>(regions.cells[r]), length);
+  }
+  return quantile(std::move(lengths), 1.0 / 3);
 }
 
 /// Of the shifts that are small or confirmed, the one that explains most. Novel regions can drag a
@@ -198,10 +211,11 @@ Verdict judge_regions(const KnownProfiles& known, const Regions& regions,
     shifted = best_view(known, regions, std::move(first_shift), batch_spread);
   View view =
       shifted ? *shifted : look(known, regions, std::vector<float>(regions.profiles.cols()));
-  const double ordinary = shifted ? view.ordinary : 0;
-  const double limit =
-      threshold * std::max(kLeastUnits * known.unit(), kLeastOverOrdinary * ordinary);
-  Verdict verdict{std::move(view.shift), shifted.has_value(), {}, std::move(view.residuals)};
+  const bool is_varied = is_confirmed(view, regions, known.unit());
+  const double ordinary = is_varied ? ordinary_distance(view, regions) : 0;
+  const double misfit = std::max(0.0, ordinary / known.unit() - kGoodFit);
+  const double limit = threshold * known.unit() * (kLeastUnits + kFactorOnMisfit * misfit);
+  Verdict verdict{std::move(view.shift), is_varied && shifted, {}, std::move(view.residuals)};
   Matrix<float> profiles = regions.profiles;
   subtract_rows(profiles, std::vector<Index>(profiles.rows(), 0),
                 {1, profiles.cols(), std::vector(verdict.shift)});

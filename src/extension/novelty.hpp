@@ -57,7 +57,8 @@ struct Regions {
 
 struct Verdict {
   std::vector<float> shift;  ///< The sample's batch shift, per feature.
-  bool is_shifted = true;    ///< False where the shift was refused as implausible, or not allowed.
+  /// Whether unlike regions agree on the shift. If not, it is the smallest that fits, or zero.
+  bool is_confirmed = false;
   std::vector<bool> is_novel;
   Matrix<float> residuals;
 };

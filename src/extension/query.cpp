@@ -88,6 +88,16 @@ Matrix<float> QuerySample::along(const Matrix<float>& directions) const {
   return at_three_scales(graph, model_scores(view.reference.model, view.match, rows, loadings));
 }
 
+Matrix<float> QuerySample::without(std::span<const float> shift,
+                                   Matrix<float> rows_at_scales) const {
+  const auto moved = multiply({shift.data(), 1, shift.size()},
+                              take_rows(view.reference.model.loadings, view.match.in_model));
+  for (std::size_t at = 0; at < rows_at_scales.flat().size(); ++at) {
+    rows_at_scales.data()[at] -= moved(0, at % moved.cols());
+  }
+  return rows_at_scales;
+}
+
 std::vector<float> QuerySample::shift_given(std::span<const Index> labels) const {
   const Matrix<float>& known = view.known.profiles();
   Matrix<float> is_known(size(), 1);
@@ -126,7 +136,6 @@ std::vector<Discovery> describe_discoveries(const QuerySample& sample, const Sam
       profiles_of(model, view.match, sample.rows, indicator(found.labels, count));
   const Matrix<float> shift(1, found.shift.size(), std::vector(found.shift));
   subtract_rows(profiles, std::vector<Index>(count, 0), shift);
-  const auto score_shift = multiply(shift, take_rows(model.loadings, view.match.in_model));
 
   Random random(seed);
   std::vector<Discovery> discoveries;
@@ -143,11 +152,8 @@ std::vector<Discovery> describe_discoveries(const QuerySample& sample, const Sam
       discovery.residual[view.match.in_model[j]] = residual[j];
     }
     const auto drawn = take(members[label], random.sample(members[label].size(), kNovelExemplars));
-    Matrix<float> exemplars = take_rows(sample.stacked, drawn);
-    for (std::size_t at = 0; at < exemplars.flat().size(); ++at) {
-      exemplars.data()[at] -= score_shift(0, at % score_shift.cols());
-    }
-    discovery.exemplars = map_to_reference(view, exemplars);
+    discovery.exemplars =
+        map_to_reference(view, sample.without(found.shift, take_rows(sample.stacked, drawn)));
     if (view.is_reduced()) {
       const auto along = sample.along({1, residual.size(), std::vector(residual)});
       discovery.along = centered_rows(along, drawn, found.labels, count);

@@ -28,6 +28,8 @@ struct QuerySample {
   std::size_t size() const { return graph.size(); }
   /// The sample along directions among the shared features, one per row, at three scales.
   Matrix<float> along(const Matrix<float>& directions) const;
+  /// Rows at three scales less a shift that is given per shared feature.
+  Matrix<float> without(std::span<const float> shift, Matrix<float> rows_at_scales) const;
   /// The batch shift per shared feature, from the cells with a known label.
   std::vector<float> shift_given(std::span<const Index> labels) const;
 
