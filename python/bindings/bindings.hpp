@@ -20,6 +20,7 @@ using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls)
 // One file each.
 
 void bind_dataset(nb::module_& module);
+void bind_read(nb::module_& module);
 
 void bind_tissue(nb::module_& module);
 void bind_steps(nb::module_& module);

@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "cli/run.hpp"
+#include "readers.hpp"
 
 namespace parcella::python {
 
@@ -11,7 +12,7 @@ void bind_command_line(nb::module_& module) {
         std::vector<std::string> arguments;
         arguments.reserve(encoded.size());
         for (const nb::bytes& bytes : encoded) arguments.emplace_back(bytes.c_str(), bytes.size());
-        const cli::Host host;
+        const cli::Host host{.readers = python_readers()};
         const nb::gil_scoped_release unlocked;
         return cli::run(arguments, host);
       },

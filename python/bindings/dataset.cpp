@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/io/inspect.hpp"
 
 namespace parcella::python {
 namespace {
@@ -15,9 +16,13 @@ auto borrow(const Input& array) {
   return SharedArray<T>({array.data(), array.size()}, std::make_shared<const Input>(array));
 }
 
+/// Without a copy: a dataset that becomes an AnnData is not used again.
 template <class T>
-Array<T> copy_to_array(const SharedArray<T>& values) {
-  return to_array(std::vector<T>(values.begin(), values.end()));
+Array<T> hand_over(const SharedArray<T>& values) {
+  if (values.empty()) return to_array(std::vector<T>());
+  const nb::capsule owner(new SharedArray<T>(values),
+                          [](void* held) noexcept { delete static_cast<SharedArray<T>*>(held); });
+  return {const_cast<T*>(values.data()), {values.size()}, owner};
 }
 
 struct ColumnConverter {
@@ -73,9 +78,10 @@ void bind_values(nb::module_& module) {
       .def_prop_ro("shape", [](const Values& self) { return std::tuple(self.rows, self.cols); })
       .def("arrays",
            [](const Values& self) {
-             return std::tuple(copy_to_array(self.data), copy_to_array(self.columns),
-                               copy_to_array(self.offsets));
+             return std::tuple(hand_over(self.data), hand_over(self.columns),
+                               hand_over(self.offsets));
            })
+      .def("total", total_of, nb::call_guard<nb::gil_scoped_release>())
       .def_static("dense",
                   [](const InputMatrix<float>& matrix) {
                     return Values{matrix.shape(0), matrix.shape(1), borrow(matrix)};

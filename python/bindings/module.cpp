@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = parcella::version();
   bind_job(module);
   bind_dataset(module);
+  bind_read(module);
   bind_simulate(module);
   bind_tissue(module);
   bind_steps(module);

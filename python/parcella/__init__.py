@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from parcella import pl as pl
     from parcella import tl as tl
+    from parcella._read import read as read
     from parcella._reference import Reference as Reference
     from parcella._report import report as report
     from parcella._simulate import simulate as simulate
@@ -18,6 +19,7 @@ _HOMES: dict[str, str | None] = {
     "Reference": "_reference",
     "pl": None,
     "report": "_report",
+    "read": "_read",
     "simulate": "_simulate",
     "tl": None,
 }

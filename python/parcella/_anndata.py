@@ -37,8 +37,10 @@ def to_dataset(
     positions = require(adata.obsm, spatial_key, "obsm", "spatial_key")
     dataset.coordinates = np.ascontiguousarray(positions, dtype=np.float64)
     dataset.cell_ids = adata.obs_names.astype(str).tolist()
-    dataset.samples = _samples(adata, library_key)
     source = adata.uns.get(_keys.UNS, {})
+    if library_key is None and source.get("sample_key") in adata.obs:
+        library_key = source["sample_key"]
+    dataset.samples = _samples(adata, library_key)
     dataset.um_per_unit = source.get("um_per_unit") if um_per_unit is None else um_per_unit
     if use_rep in (None, "X"):
         matrix = adata.X if layer is None else require(adata.layers, layer, "layers", "layer")
@@ -47,6 +49,11 @@ def to_dataset(
         dataset.values = _values(matrix, job)
         dataset.feature_names = adata.var_names.astype(str).tolist()
         dataset.passive_features = list(source.get("passive_features", []))
+        # What the values were when they were read no longer holds once they are normalised.
+        if (read := source.get("values")) and np.isclose(
+            dataset.values.total(), read["total"], 1e-6
+        ):
+            dataset.kind = read["kind"]
     elif layer is not None:
         raise ValueError("give either `use_rep` or `layer`, not both")
     else:

@@ -60,7 +60,7 @@ Json to_json(const Inspection& found, const Journal& journal) {
           {"n_samples", cells.size()},
           {"n_dimensions", first.size()},
           {"total", found.total},
-          {"values", name_of(resolve_kind(dataset))},
+          {"values", dataset.values.cols > 0 ? Json(name_of(resolve_kind(dataset))) : Json()},
           {"unit", common(found, &Findings::unit)},
           {"um_per_unit", or_null(dataset.um_per_unit)},
           {"first_id", dataset.cell_ids[0]},
@@ -86,8 +86,9 @@ void print_summary(const Inspection& found) {
                                     list_names(dataset.samples.levels)));
   print_line("features",
              fmt::format("{}: {}", dataset.values.cols, list_names(dataset.feature_names, 40)));
-  print_line("values",
-             fmt::format("{}, {:.10g} in all", describe(resolve_kind(dataset)), found.total));
+  if (dataset.values.cols > 0)
+    print_line("values",
+               fmt::format("{}, {:.10g} in all", describe(resolve_kind(dataset)), found.total));
   print_line("unit",
              fmt::format("{}; {}", common(found, &Findings::unit),
                          dataset.um_per_unit ? fmt::format("{:.5g} µm", *dataset.um_per_unit)

@@ -5,6 +5,7 @@
 #include "io/buffer.hpp"
 #include "io/text_index.hpp"
 #include "parcella/core/choice.hpp"
+#include "parcella/io/inspect.hpp"
 
 namespace parcella::anndata {
 namespace {

@@ -10,6 +10,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
+#include "parcella/io/inspect.hpp"
 
 namespace parcella {
 namespace {

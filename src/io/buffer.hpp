@@ -95,6 +95,4 @@ Values transpose(const Values& sparse);
 void keep_cells(Dataset& dataset, std::span<const Index> cells);
 void keep_features(Dataset& dataset, std::span<const Index> features);
 
-double total_of(const Values& values);
-
 }  // namespace parcella

@@ -38,10 +38,20 @@ TableLayout guess_keys(const TableFile& file, const ReadOptions& options);
 /// Adds as features the numeric columns that are no ids, flags, labels or shape measurements.
 void guess_features(const TableFile& file, TableLayout& layout, Input& input);
 /// Puts --id-column, --coordinates, --sample-key and --markers in place of the layout's own.
-void apply_selectors(const TableFile& file, TableLayout& layout, Input& input);
+void apply_selectors(const TableFile& file, TableLayout& layout, Input& input,
+                     bool has_features = true);
+void select_markers(const TableFile& file, TableLayout& layout, const Names& patterns);
+/// Whether the name is that of an id, a flag, a label, a position or a shape measurement.
+bool names_no_marker(const std::string& name);
 /// Takes the unit from a column name such as "x_um".
 void set_unit_from_name(const std::string& column, Input& input);
 
+bool has_coordinates(const fs::path& table, const ReadOptions& options);
 [[noreturn]] void fail_without_coordinates(const TableFile& file);
+
+// Tables whose rows are not cells.
+
+std::optional<Source> gem_source(const TableFile& file);
+bool holds_transcripts(const TableFile& file);
 
 }  // namespace parcella

@@ -73,9 +73,19 @@ bool ends_with_id(const std::string& name) {
   return std::isalnum(before) == 0 || (std::islower(before) != 0 && name[name.size() - 2] == 'I');
 }
 
-/// The patterns are long or whole, so that they spare genes such as AREG, MAX, BID and ID1.
-bool names_no_marker(const TableFile& file, std::size_t column) {
-  const std::string& key = file.key(column);
+bool is_key(const TableLayout& layout, std::size_t column) {
+  const auto has = [&](const auto& columns) {
+    return std::find(columns.begin(), columns.end(), column) != columns.end();
+  };
+  return has(layout.id) || layout.sample == column ||
+         std::any_of(layout.axes.begin(), layout.axes.end(), has);
+}
+
+}  // namespace
+
+// The patterns are long or whole, so that they spare genes such as AREG, MAX, BID and ID1.
+bool names_no_marker(const std::string& name) {
+  const std::string key = fold(name);
   const bool is_shape = matches_any(
       key, {"*area*",      "*axis*",        "*perimeter*",   "*eccentric*",  "*solidity*",
             "*extent",     "*orientation*", "*circularity*", "*roundness*",  "*compactness*",
@@ -142,16 +152,7 @@ bool names_no_marker(const TableFile& file, std::size_t column) {
                                           "nfeature*",
                                           "ngenes*",
                                           "transcriptcount"});
-  return is_shape || is_place || is_label || ends_with_id(file.names()[column]) ||
-         matches(file.names()[column], "is_*");
-}
-
-bool is_key(const TableLayout& layout, std::size_t column) {
-  const auto has = [&](const auto& columns) {
-    return std::find(columns.begin(), columns.end(), column) != columns.end();
-  };
-  return has(layout.id) || layout.sample == column ||
-         std::any_of(layout.axes.begin(), layout.axes.end(), has);
+  return is_shape || is_place || is_label || ends_with_id(name) || matches(name, "is_*");
 }
 
 void select_markers(const TableFile& file, TableLayout& layout, const Names& patterns) {
@@ -178,8 +179,6 @@ void select_markers(const TableFile& file, TableLayout& layout, const Names& pat
   }
 }
 
-}  // namespace
-
 TableLayout guess_keys(const TableFile& file, const ReadOptions& options) {
   TableLayout layout;
   const Names& given = options.coordinates;
@@ -191,7 +190,7 @@ TableLayout guess_keys(const TableFile& file, const ReadOptions& options) {
   layout.sample =
       options.sample_key.empty() ? file.find({"sample"}) : file.find_named(options.sample_key);
   auto id = file.find({"cellid", "cellidcellid", "objectid", "barcode", "barcodes", "spotid", "id",
-                       "entityid", "objectnumber", "object"});
+                       "entityid", "objectnumber", "object", "indexlevel0"});
   if (!id && matches_any(file.key(0), {"", "cell", "spot", "index", "unnamed0", "label"}) &&
       !file.profile(0).is_empty && !file.profile(0).is_label_like &&
       (file.key(0) != "label" || file.profile(0).is_numeric)) {
@@ -206,8 +205,10 @@ void guess_features(const TableFile& file, TableLayout& layout, Input& input) {
   std::vector<std::size_t> candidates;
   Names others;
   for (std::size_t column = 0; column < file.width(); ++column) {
-    if (is_key(layout, column) || !file.profile(column).is_numeric) continue;
-    if (names_no_marker(file, column) || input.asks_for(file.names()[column])) {
+    const ColumnProfile& profile = file.profile(column);
+    if (is_key(layout, column) || (!profile.is_numeric && !profile.is_empty)) continue;
+    if (profile.is_empty || names_no_marker(file.names()[column]) ||
+        input.asks_for(file.names()[column])) {
       if (!file.names()[column].empty()) others.push_back(file.names()[column]);
     } else {
       candidates.push_back(column);
@@ -228,12 +229,12 @@ void guess_features(const TableFile& file, TableLayout& layout, Input& input) {
   layout.sparse = whole == candidates.size() && whole > 100;
   if (!others.empty() && input.options.markers.empty()) {
     input.notes.push_back(
-        fmt::format("numeric columns kept as annotations, not as features (see --markers): {}",
+        fmt::format("columns kept as annotations, not as features (see --markers): {}",
                     list_names(others, 20)));
   }
 }
 
-void apply_selectors(const TableFile& file, TableLayout& layout, Input& input) {
+void apply_selectors(const TableFile& file, TableLayout& layout, Input& input, bool has_features) {
   const ReadOptions& options = input.options;
   if (!options.id_column.empty()) layout.id = {file.require(options.id_column)};
   if (!options.coordinates.empty() && !layout.axes.empty()) {
@@ -241,7 +242,7 @@ void apply_selectors(const TableFile& file, TableLayout& layout, Input& input) {
     set_unit_from_name(file.names()[layout.axes[0][0]], input);
   }
   if (!options.sample_key.empty()) layout.sample = file.find_named(options.sample_key);
-  if (!options.markers.empty()) select_markers(file, layout, options.markers);
+  if (has_features && !options.markers.empty()) select_markers(file, layout, options.markers);
 }
 
 void set_unit_from_name(const std::string& column, Input& input) {

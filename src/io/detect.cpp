@@ -2,14 +2,17 @@
 #include <map>
 #include <set>
 
-#include "io/reader.hpp"
-#include "io/table_file.hpp"
+#include "io/cell_table.hpp"
 
 namespace parcella {
 namespace {
 
+constexpr std::size_t kLargeTable = 32 << 20;
+
 /// In the order of asking. A file that no other claims is a table.
-constexpr std::array kFinders = {find_anndata, find_paired_tables, find_cell_table};
+constexpr std::array kFinders = {find_xenium,    find_visium,        find_gef,
+                                 find_anndata,   find_image,         find_split_tables,
+                                 find_steinbock, find_paired_tables, find_cell_table};
 
 fs::path existing(const fs::path& given) {
   std::error_code error;
@@ -27,10 +30,64 @@ fs::path existing(const fs::path& given) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-Sources detect(const fs::path& path, const ReadOptions& options) {
+Sources ask_finders(const fs::path& path, const ReadOptions& options) {
   return naming_file(path, [&] {
     for (const auto finder : kFinders) {
       if (Sources sources = finder(path, options); !sources.empty()) return sources;
+    }
+    return Sources();
+  });
+}
+
+/// A folder with one file that is a sample by itself. Several may be versions of one sample.
+Sources find_main_file(const fs::path& folder, const ReadOptions& options) {
+  for (const char* pattern :
+       {"*.h5ad", "*.zarr", "*.zarr.zip", "*.tissue.gef", "*.gef", "*.gem", "*.gem.gz",
+        "*cell_seg_data.txt*", "*transcripts.*", "*.?sv*", "*.txt*", "*.parquet", "*.*tif*"}) {
+    Sources found;
+    for (const fs::path& place : {folder, folder / "quantification", folder / "feature_expression",
+                                  folder / "outs" / "feature_expression"}) {
+      for (const fs::path& file : find_files(place, pattern)) {
+        if (matches(file.filename().string(), "*mask*.*tif*")) continue;
+        for (Source& source : ask_finders(file, options)) {
+          if (source.format != "table" || has_coordinates(file, options))
+            found.push_back(std::move(source));
+        }
+      }
+    }
+    if (found.size() == 1) return found;
+    Names names;
+    for (const Source& source : found) names.push_back(source.path.filename().string());
+    if (!found.empty()) {
+      fail(
+          "it holds several inputs ({}), which may be versions of one sample; give the files that "
+          "you mean",
+          list_names(names));
+    }
+  }
+  return {};
+}
+
+/// A folder of instruments' folders.
+Sources find_in_subfolders(const fs::path& folder, const ReadOptions& options) {
+  Sources sources;
+  Names passed;
+  for (const fs::path& entry : find_files(folder, "*")) {
+    if (!fs::is_directory(entry)) continue;
+    const Sources found = ask_finders(entry, options);
+    sources.insert(sources.end(), found.begin(), found.end());
+    if (found.empty()) passed.push_back(entry.filename().string());
+  }
+  if (!sources.empty() && !passed.empty()) {
+    sources[0].omissions.push_back({"folders", passed.size(), "in no instrument's layout", passed});
+  }
+  return sources;
+}
+
+Sources detect(const fs::path& path, const ReadOptions& options) {
+  return naming_file(path, [&] {
+    for (const auto find : {ask_finders, find_in_subfolders, find_main_file}) {
+      if (Sources sources = find(path, options); !sources.empty()) return sources;
     }
     Names names;
     for (const fs::path& entry : find_files(path, "*")) names.push_back(entry.filename().string());
@@ -82,18 +139,40 @@ std::string folder_name(const fs::path& folder) {
   return named.has_filename() ? named.filename().string() : "sample";
 }
 
-Source find_source(const SheetRow& row, const ReadOptions& options) {
-  Sources sources = detect(existing(row.path), options);
-  if (sources.size() > 1)
-    std::erase_if(sources, [&](const Source& source) { return source.name != row.sample; });
-  if (sources.size() != 1) {
-    throw FileError(row.path, fmt::format("it holds several samples, and none is called '{}'; give "
-                                          "each its own row of the sheet, under its own name",
-                                          row.sample));
+std::string name_from_prefix(const std::string& prefix, const fs::path& folder) {
+  const std::size_t first = prefix.find_first_not_of("._- ");
+  if (first == std::string::npos) return folder_name(folder);
+  return prefix.substr(first, prefix.find_last_not_of("._- ") + 1 - first);
+}
+
+bool is_table(const fs::path& path) {
+  return matches_any(path.filename().string(),
+                     {"*.[ct]sv", "*.[ct]sv.gz", "*.txt", "*.txt.gz", "*.parquet"});
+}
+
+std::optional<fs::path> find_table(const fs::path& folder, const std::string& stem,
+                                   const ReadOptions& options) {
+  std::optional<fs::path> best;
+  for (const fs::path& file : find_files(folder, stem + ".*")) {
+    if (!is_table(file) || stem_of(file).size() != stem.size()) continue;
+    // Starting Python's reader takes longer than parsing a small text.
+    const bool is_better = best && file.extension() == ".parquet"
+                               ? options.foreign.parquet_rows && fs::file_size(file) > kLargeTable
+                               : !best || best->extension() == ".parquet";
+    if (is_better) best = file;
   }
-  sources[0].name = row.sample;
-  sources[0].row = row;
-  return sources[0];
+  return best;
+}
+
+Sources find_sources(const SheetRow& row, const ReadOptions& options) {
+  Sources sources = detect(existing(row.path), options);
+  const auto is_other = [&](const Source& source) { return source.name != row.sample; };
+  if (!std::all_of(sources.begin(), sources.end(), is_other)) std::erase_if(sources, is_other);
+  for (Source& source : sources) {
+    source.name = sources.size() == 1 ? row.sample : fmt::format("{}_{}", row.sample, source.name);
+    source.row = row;
+  }
+  return sources;
 }
 
 Sources find_sources(const std::vector<fs::path>& inputs, const ReadOptions& options) {
@@ -106,8 +185,9 @@ Sources find_sources(const std::vector<fs::path>& inputs, const ReadOptions& opt
     if (!given.insert(path).second)
       throw FileError(input, "it is given twice; give each input once");
     if (is_sample_sheet(path)) {
-      for (const SheetRow& row : read_sample_sheet(path))
-        sources.push_back(find_source(row, options));
+      for (const SheetRow& row : read_sample_sheet(path)) {
+        for (Source& source : find_sources(row, options)) sources.push_back(std::move(source));
+      }
       continue;
     }
     for (Source& source : detect(path, options)) {
@@ -118,6 +198,13 @@ Sources find_sources(const std::vector<fs::path>& inputs, const ReadOptions& opt
       sources[1].format == "table") {
     if (Sources pair = pair_tables(sources[0].path, sources[1].path, options); !pair.empty())
       return pair;
+  }
+  if (sources.size() > 1 &&
+      (!options.exclude_regions.empty() || fs::is_regular_file(options.mask))) {
+    fail(
+        "--mask and --exclude-regions belong to one input, and there are {}; give a sheet with the "
+        "columns mask and exclude_regions",
+        sources.size());
   }
   distinguish_names(sources);
   return sources;

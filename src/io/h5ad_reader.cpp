@@ -53,6 +53,14 @@ class AnnDataReader {
     return obs_.at(name);
   }
 
+  bool varies(const std::string& column) const {
+    if (obs_.at(column).holds() != hdf5::Holds::reals &&
+        obs_.at(column).holds() != hdf5::Holds::integers)
+      return false;
+    const auto numbers = obs_.at(column).read<double>();
+    return std::adjacent_find(numbers.begin(), numbers.end(), std::not_equal_to()) != numbers.end();
+  }
+
   Names default_coordinates() const {
     if (const std::string key = file_.note_text("spatial_key"); contains(obsm_, key)) return {key};
     // In CosMx data, squidpy and spatialdata-io keep the position within the field as "spatial".
@@ -66,7 +74,12 @@ class AnnDataReader {
       for (const std::string& column : columns_) {
         if (fold(column) == x || fold(column) == y) found[fold(column) == x ? 0 : 1] = column;
       }
-      if (!contains(found, "")) return found;
+      if (contains(found, "")) continue;
+      for (const std::string& column : columns_) {
+        if (found.size() == 2 && fold(column) == fmt::format("z{}", x + 1) && varies(column))
+          found.push_back(column);
+      }
+      return found;
     }
     fail(
         "it has no coordinates: there is no obsm['spatial'] (obsm holds: {}) and no x and y in "

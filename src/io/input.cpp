@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t kCellsNamed = 8;
 
 bool is_passive(const std::string& channel) {
+  if (matches_any(fold(channel), {"hh3", "histoneh3"})) return true;
   // Each word counts, as in "DAPI (DAPI)", "Ir191_DNA1" or "cyc001_ch001:HOECHST1".
   for (std::size_t begin = 0, end = 0; begin < channel.size(); begin = end + 1) {
     end = std::min(channel.find_first_of(" _-.:()[]/", begin), channel.size());
@@ -18,7 +19,7 @@ bool is_passive(const std::string& channel) {
     }
     word.erase(word.find_last_not_of("0123456789") + 1);
     if (matches_any(word, {"dapi", "hoechst", "hochst", "dna", "dsdna", "iridium", "blank", "empty",
-                           "background", "*autofluorescence", "af"})) {
+                           "background", "bg", "control", "*autofluorescence", "af"})) {
       return !matches_any(channel, {"*dna?pk*", "*dna?pol*", "*dna?lig*", "?*af[0-9][0-9][0-9]*"});
     }
   }

@@ -152,7 +152,8 @@ Column join_column(const Parts& parts, const std::string& name) {
   std::vector<Index> codes;
   for (const Dataset& part : parts) {
     if (const Column* column = part.annotations.find(name)) {
-      dictionary.append(to_categorical(*column), codes);
+      const auto* labels = std::get_if<Categorical>(column);
+      dictionary.append(labels != nullptr ? *labels : to_categorical(*column), codes);
     } else {
       codes.resize(codes.size() + part.size(), kUnassigned);
     }

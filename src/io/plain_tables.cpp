@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "io/cell_table.hpp"
+#include "io/imaging_tables.hpp"
 
 namespace parcella {
 namespace {
@@ -31,7 +31,8 @@ Dataset read_with_features(const TableFile& file, TableLayout layout, Input& inp
   guess_features(file, layout, input);
   apply_selectors(file, layout, input);
   Dataset cells = read_cells(file, layout, input);
-  cells.passive_features = find_passive_channels(cells.feature_names);
+  // Genes such as DNA2 are no stains.
+  if (!layout.sparse) cells.passive_features = find_passive_channels(cells.feature_names);
   return cells;
 }
 
@@ -106,10 +107,6 @@ Source pair_source(const fs::path& values, const fs::path& positions,
           [=](Input& input) { return read_pair(values, positions, extras, input); }};
 }
 
-bool is_table(const fs::path& path) {
-  return matches_any(path.filename().string(), {"*.[ct]sv", "*.[ct]sv.gz", "*.txt", "*.parquet"});
-}
-
 }  // namespace
 
 Sources find_paired_tables(const fs::path& path, const ReadOptions& /*options*/) {
@@ -136,28 +133,39 @@ Sources find_paired_tables(const fs::path& path, const ReadOptions& /*options*/)
     const bool is_meant = is_folder || path == values || path == positions ||
                           std::find(extras.begin(), extras.end(), path) != extras.end();
     if (!positions || !is_meant) continue;
-    const std::string name = prefix.substr(0, prefix.find_last_not_of("._- ") + 1);
-    sources.push_back(
-        pair_source(values, *positions, extras, name.empty() ? folder_name(folder) : name));
+
+    sources.push_back(pair_source(values, *positions, extras, name_from_prefix(prefix, folder)));
   }
   return sources;
 }
 
+bool has_coordinates(const fs::path& table, const ReadOptions& options) {
+  return naming_file(
+      table, [&] { return !guess_keys(TableFile(table, options.foreign), options).axes.empty(); });
+}
+
 Sources pair_tables(const fs::path& first, const fs::path& second, const ReadOptions& options) {
-  const auto has_axes = [&](const fs::path& path) {
-    return !guess_keys(TableFile(path, options.foreign), options).axes.empty();
-  };
-  const bool first_has_axes = has_axes(first);
-  if (first_has_axes == has_axes(second)) return {};
+  const bool first_has_axes = has_coordinates(first, options);
+  if (first_has_axes == has_coordinates(second, options)) return {};
   const fs::path& values = first_has_axes ? second : first;
   return {pair_source(values, first_has_axes ? first : second, {}, stem_of(values))};
 }
 
-Sources find_cell_table(const fs::path& path, const ReadOptions& /*options*/) {
+Sources find_cell_table(const fs::path& path, const ReadOptions& options) {
   if (fs::is_directory(path)) return {};
-  return {{"table", path, stem_of(path), [path](Input& input) {
-             return read_plain_table(TableFile(path, input.options.foreign), input);
-           }}};
+  const TableFile file(path, options.foreign);
+  if (auto gem = gem_source(file)) return {std::move(*gem)};
+  if (holds_transcripts(file)) {
+    const std::string stem = stem_of(path);
+    const std::size_t own = std::min(stem.find("detected_transcripts"), stem.find("transcripts"));
+    return {transcripts_source(path, name_from_prefix(stem.substr(0, own), path.parent_path()))};
+  }
+  if (const std::string format = imaging_format(file); !format.empty()) {
+    return {{format, path, stem_of(path),
+             [file](Input& input) { return read_imaging_table(file, input); }}};
+  }
+  return {{"table", path, stem_of(path),
+           [file](Input& input) { return read_plain_table(file, input); }}};
 }
 
 }  // namespace parcella

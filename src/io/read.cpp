@@ -11,16 +11,43 @@ namespace {
 constexpr std::size_t kInputsTold = 3;
 
 void check_options(ReadOptions& options) {
+  if (!(options.min_tissue >= 0 && options.min_tissue <= 1))
+    fail("--min-tissue is {}; give a share from 0 to 1", options.min_tissue);
   if (options.features == "X") options.features.clear();
   if (!options.features.empty() &&
       !matches_any(options.features, {"raw", "obsm/?*", "layers/?*", "obs/?*"})) {
     fail("--features is '{}'; give obsm/NAME, layers/NAME, obs/COLUMN or raw", options.features);
   }
-  for (const auto& [name, value] :
-       {std::pair("--um-per-unit", options.um_per_unit), {"--bin-size", options.bin_size}}) {
+  for (const auto& [name, value] : {std::pair("--um-per-unit", options.um_per_unit),
+                                    {"--bin-size", options.bin_size},
+                                    {"--regions-scale", options.regions_scale}}) {
     if (value && !(*value > 1e-12 && *value < 1e12))
       fail("{} is {}; give a positive number", name, *value);
   }
+}
+
+/// An option that a format has no use for would otherwise seem to have worked.
+void warn_of_idle_options(Input& input) {
+  const ReadOptions& options = input.options;
+  const auto check = [&](bool is_given, const char* option, Patterns formats) {
+    if (!is_given || matches_any(input.format, formats)) return;
+    input.warnings.push_back(fmt::format("{} has no effect on {} input", option, input.format));
+  };
+  check(options.bin_size.has_value(), "--bin-size",
+        {"visium-hd", "stereo*", "transcripts", options.mask.empty() ? "tiff" : ""});
+  check(options.segmented, "--segmented", {"visium-hd-segmented"});
+  check(!options.mask.empty(), "--mask", {"tiff"});
+  check(!options.channels.empty(), "--channels", {"tiff"});
+  check(!options.table.empty(), "--table", {"zarr"});
+  check(!options.feature_types.empty(), "--feature-types", {"visium*", "xenium"});
+  check(!options.compartment.empty() || !options.statistic.empty(), "--compartment or --statistic",
+        {"qupath", "inform", "halo", "mcmicro"});
+  check(!options.markers.empty(), "--markers",
+        {"table*", "qupath", "inform", "halo", "mcmicro", "codex", "steinbock", "merscope", "cosmx",
+         "tiff"});
+  check(!options.coordinates.empty() || !options.id_column.empty(), "--coordinates or --id-column",
+        {"h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
+         "merscope", "cosmx", "slide-seq"});
 }
 
 /// Sets the options that the row's columns name, and returns its other columns.
@@ -76,13 +103,15 @@ void set_samples(Dataset& dataset, const Source& source, const Input& input) {
 }
 
 /// A row of a sheet names its input's one sample, picks one of several, or prefixes them all.
-void name_after_row(Dataset& dataset, const std::string& name) {
+void name_after_row(Dataset& dataset, const std::string& name, Input& input) {
   Names& levels = dataset.samples.levels;
   const Index picked =
       static_cast<Index>(std::find(levels.begin(), levels.end(), name) - levels.begin());
   if (levels.size() == 1) {
     levels[0] = name;
   } else if (picked < std::ssize(levels)) {
+    input.notes.push_back(
+        fmt::format("of the input's {} samples, the one that the sheet names", levels.size()));
     keep_cells(dataset, rows_by_level(dataset.samples)[picked]);
   } else {
     for (std::string& level : levels) level = fmt::format("{}_{}", name, level);
@@ -122,7 +151,9 @@ void choose_features(Dataset& dataset, Input& input) {
 Dataset read_source(const Source& source, Input& input) {
   const auto described = source.row ? apply_row(*source.row, input.options) : SheetRow().columns;
   check_options(input.options);
+  input.omissions = source.omissions;
   Dataset dataset = source.read(input);
+  warn_of_idle_options(input);
   if (dataset.cell_ids.empty()) {
     dataset.cell_ids.reserve(dataset.size());
     for (std::size_t row = 0; row < dataset.size(); ++row)
@@ -138,9 +169,11 @@ Dataset read_source(const Source& source, Input& input) {
   if (input.options.um_per_unit) input.um_per_unit = input.options.um_per_unit;
   dataset.um_per_unit = input.um_per_unit;
   set_samples(dataset, source, input);
-  if (source.row) name_after_row(dataset, source.name);
+  if (source.row) name_after_row(dataset, source.name, input);
   choose_features(dataset, input);
   validate(dataset);
+  if (!input.options.exclude_regions.empty()) exclude_regions(dataset, input);
+  if (input.options.split_cores) split_cores(dataset, input);
   input.cells = dataset.size();
   input.features = dataset.values.cols;
   return dataset;
@@ -212,7 +245,7 @@ Inspection read_sources(const Sources& sources, const ReadOptions& options, Jour
                    source.name);
     Input input{{.path = source.path, .format = source.format}, options, needs_features};
     parts.push_back(naming_file(source.path, [&] { return read_source(source, input); }));
-    if (sources.size() > 1 && needs_features && is_all_zero(parts.back().values)) {
+    if (sources.size() > 1 && parts.back().values.cols > 0 && is_all_zero(parts.back().values)) {
       input.warnings.push_back(zero_message(input));
     }
     for (const std::string& column : input.columns) {
@@ -221,7 +254,7 @@ Inspection read_sources(const Sources& sources, const ReadOptions& options, Jour
     read.inputs.push_back(std::move(input));
   }
   join(std::move(parts), sources, read, journal);
-  if (read.dataset.values.cols == 0 && needs_features) {
+  if (read.dataset.values.cols == 0 && (needs_features || !read.unshared_features.empty())) {
     fail(
         "the inputs share no feature; they include: {}; give inputs of one panel, or run each "
         "alone",
@@ -238,9 +271,13 @@ Inspection read_sources(const Sources& sources, const ReadOptions& options, Jour
 
 Inspection inspect_inputs(const std::vector<fs::path>& inputs, const ReadOptions& options,
                           Journal& journal) {
-  Inspection read = read_sources(find_sources(inputs, options), options, journal);
+  Inspection read = read_sources(find_sources(inputs, options), options, journal, false);
   read.total = total_of(read.dataset.values);
-  if (read.inputs.size() == 1 && is_all_zero(read.dataset.values))
+  if (read.dataset.values.cols == 0) {
+    journal.warn(
+        "there is no matrix of features; choose an embedding or cell types with --features "
+        "(use_rep in Python), or a table's columns with --markers");
+  } else if (read.inputs.size() == 1 && is_all_zero(read.dataset.values))
     journal.warn(zero_message(read.inputs[0]));
   return read;
 }
@@ -251,7 +288,7 @@ Dataset read_inputs(const std::vector<fs::path>& inputs, const ReadOptions& opti
 }
 
 Dataset read_sample(const SheetRow& row, const ReadOptions& options, Journal& journal) {
-  return require_values(read_sources({find_source(row, options)}, options, journal));
+  return require_values(read_sources(find_sources(row, options), options, journal));
 }
 
 }  // namespace parcella

@@ -23,6 +23,7 @@ constexpr const char* kConfidence = "confidence";
 void write_run_notes(const Node& run, const DomainResult& result, const Journal& journal) {
   anndata::write_value(run, "method", result.method);
   anndata::write_value(run, "version", std::string(version()));
+  anndata::write_value(run, "warnings", journal.warnings());
   const Node choices = anndata::dictionary(run, "choices");
   for (const auto& [key, value] : journal.choices()) anndata::write_value(choices, key, value);
   const Node seconds = anndata::dictionary(run, "seconds");

@@ -98,6 +98,8 @@ void for_each_option(Options& read, const Visit& visit) {
   visit("feature_types", read.feature_types);
   visit("table", read.table);
   visit("bin_size", read.bin_size);
+  visit("min_tissue", read.min_tissue);
+  visit("regions_scale", read.regions_scale);
   visit("segmented", read.segmented);
   visit("mask", read.mask);
   visit("channels", read.channels);
@@ -111,7 +113,7 @@ Json describe_reading(ReadOptions read) {
   }
   Json object = Json::object();
   for_each_option(read, [&]<class T>(const char* name, const T& value) {
-    if (value == T()) return;
+    if (value == T() && !std::is_same_v<T, double>) return;
     if constexpr (std::is_same_v<T, std::optional<double>>) {
       object[name] = *value;
     } else {

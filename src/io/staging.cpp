@@ -11,6 +11,7 @@
 #include "io/table_file.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/io/result_folder.hpp"
+#include "parcella/io/sample_sheet.hpp"
 
 namespace parcella {
 namespace {
@@ -24,19 +25,25 @@ bool is_within(const fs::path& path, const fs::path& folder) {
          folder.end();
 }
 
+void check_input(const fs::path& target, const fs::path& input) {
+  // A link is lost with its folder, and so is the file that it points to with its own.
+  const fs::path link = fs::weakly_canonical(fs::absolute(input).parent_path()) / input.filename();
+  if (is_within(fs::weakly_canonical(input), target) ||
+      is_within(link.lexically_normal(), target)) {
+    throw FileError(
+        target,
+        fmt::format("replacing it would destroy the input {}; choose another output with -o",
+                    input.string()));
+  }
+}
+
 void check_inputs(const fs::path& target, const std::vector<fs::path>& inputs) {
   for (const fs::path& input : inputs) {
-    if (input.empty()) continue;
-    // A link is lost with its folder, and so is the file that it points to with its own.
-    const fs::path link =
-        fs::weakly_canonical(fs::absolute(input).parent_path()) / input.filename();
-    if (fs::exists(target) && (is_within(fs::weakly_canonical(input), target) ||
-                               is_within(link.lexically_normal(), target))) {
-      throw FileError(
-          target,
-          fmt::format("replacing it would destroy the input {}; choose another output with -o",
-                      input.string()));
+    if (input.empty() || !fs::exists(target)) continue;
+    if (is_sample_sheet(input)) {
+      for (const SheetRow& row : read_sample_sheet(input, false)) check_input(target, row.path);
     }
+    check_input(target, input);
   }
 }
 

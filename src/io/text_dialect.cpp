@@ -66,6 +66,11 @@ char find_separator(const TextBlock& head) {
   return best;
 }
 
+char separator_for(const TextBlock& head, Header header) {
+  if (header == Header::lines) return '\t';
+  return header == Header::own ? ',' : find_separator(head);
+}
+
 /// The first record that is filled like a row, past titles and comments.
 std::size_t find_header(const std::vector<Record>& records, std::size_t width) {
   std::size_t most_filled = 0;
@@ -173,18 +178,20 @@ ColumnProfile profile_numbers(std::vector<double> numbers) {
 }
 
 Dialect detect_dialect(const TextBlock& head, Header header) {
-  Dialect dialect{.separator = header == Header::own ? ',' : find_separator(head)};
+  Dialect dialect{.separator = separator_for(head, header)};
   const auto records = first_records(head, dialect.separator, 4096);
   if (records.empty()) fail("it is empty; check that the export is complete");
   const std::size_t width = usual_width(records).first;
-  const std::size_t top =
-      header == Header::absent || header == Header::own ? 0 : find_header(records, width);
+  const std::size_t top = header == Header::present || header == Header::unless_numbers
+                              ? find_header(records, width)
+                              : 0;
   for (std::size_t i = 0; i < top; ++i) {
     const auto line = head.text.substr(records[i].begin, records[i].end - records[i].begin);
     dialect.preamble.emplace_back(line.substr(0, line.find_first_of("\r\n")));
   }
-  const bool has_names =
-      header == Header::unless_numbers ? !records[top].has_number() : header != Header::absent;
+  const bool has_names = header == Header::unless_numbers
+                             ? !records[top].has_number()
+                             : header == Header::present || header == Header::own;
   const auto rows = std::span(records).subspan(top + (has_names ? 1 : 0));
   dialect.body = has_names ? records[top].end : records[top].begin;
   for (const std::string_view field : records[top].fields) {

@@ -65,7 +65,8 @@ enum class Header {
   present,
   absent,
   unless_numbers,
-  own,  ///< The first line of a file that Parcella wrote, whose dialect is known.
+  lines,  ///< No header, and each line is one field.
+  own,    ///< The first line of a file that Parcella wrote, whose dialect is known.
 };
 
 /// How a table was saved.

@@ -33,6 +33,8 @@ struct Findings {
   std::vector<Omission> omissions;
 };
 
+double total_of(const Values& values);
+
 struct Inspection {
   Dataset dataset;
   double total = 0;  ///< The sum of the dataset's values.
@@ -40,7 +42,8 @@ struct Inspection {
   std::vector<std::string> unshared_features;  ///< Left out, since not every input has them.
 };
 
-/// As `read_inputs`, with an account of it. Values that are all zero are a warning, not an error.
+/// As `read_inputs`, with an account of it. Values that are absent or all zero are a warning,
+/// not an error.
 Inspection inspect_inputs(const std::vector<std::filesystem::path>& inputs,
                           const ReadOptions& options, Journal& journal);
 

@@ -48,12 +48,15 @@ struct ReadOptions {
 
   /// The side of a bin or patch: in the chip's spots for Stereo-seq, otherwise in µm.
   std::optional<double> bin_size;
-  bool segmented = false;  ///< Visium HD's segmented cells, rather than its bins.
-  std::string mask;        ///< A label image for the image that is the input.
-  std::string channels;    ///< A file that names the image's channels.
+  double min_tissue = 0.85;  ///< A patch is kept if more than this share of it is tissue.
+  bool segmented = false;    ///< Visium HD's segmented cells, rather than its bins.
+  std::string mask;          ///< A label image for the image that is the input.
+  std::string channels;      ///< A file that names the image's channels.
 
   bool split_cores = false;     ///< Whether each core of a tissue microarray becomes a sample.
   std::string exclude_regions;  ///< A GeoJSON file. Cells inside its polygons are left out.
+
+  std::optional<double> regions_scale;  ///< The length of the regions' unit, in the cells' unit.
 
   ForeignReaders foreign;
 };

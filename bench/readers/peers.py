@@ -1,0 +1,74 @@
+"""Read one input in the usual Python way, and print the time, which leaves out the imports."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import anndata as ad
+import numpy as np
+import pandas as pd
+import tifffile
+from scipy import sparse
+
+
+def h5ad(folder: Path) -> Any:
+    return ad.read_h5ad(folder / "cells.h5ad").X
+
+
+def tenx(folder: Path) -> Any:
+    matrix = folder / "cell_feature_matrix"
+    adata = sc.read_10x_mtx(matrix) if matrix.is_dir() else sc.read_10x_h5(f"{matrix}.h5")
+    adata.obsm["spatial"] = pd.read_csv(folder / "cells.csv", index_col=0).to_numpy()
+    return adata.X
+
+
+def cell_table(folder: Path) -> Any:
+    return pd.read_csv(folder / "cells.csv", index_col="cell_id").iloc[:, 2:].to_numpy("f4")
+
+
+def merscope(folder: Path) -> Any:
+    values = pd.read_csv(folder / "cell_by_gene.csv", index_col=0)
+    pd.read_csv(folder / "cell_metadata.csv", index_col=0).loc[values.index]
+    return sparse.csr_matrix(values.to_numpy("f4"))
+
+
+def binned(genes: Any, x: Any, y: Any, counts: Any, side: int) -> Any:
+    bins = pd.factorize((x // side).astype("i8") * 2**32 + (y // side).astype("i8"))[0]
+    return sparse.csr_matrix((counts, (bins, genes.cat.codes)), dtype="f4")
+
+
+def gem(folder: Path) -> Any:
+    rows = pd.read_csv(folder / "chip.gem", sep="\t", dtype={"geneID": "category"})
+    return binned(rows["geneID"], rows["x"], rows["y"], rows["MIDCount"], 50)
+
+
+def transcripts(folder: Path) -> Any:
+    names = ["feature_name", "x_location", "y_location"]
+    rows = pd.read_csv(
+        folder / "transcripts.csv", usecols=[*names, "qv"], dtype={names[0]: "category"}
+    )
+    rows = rows[rows["qv"] >= 20]
+    return binned(*(rows[name] for name in names), np.ones(len(rows)), 12)
+
+
+def tiff(folder: Path) -> Any:
+    labels = tifffile.imread(folder / "mask.tif").ravel().astype(np.intp)
+    areas = np.bincount(labels)
+    cells = np.flatnonzero(areas)[1:]
+    with tifffile.TiffFile(folder / "image.ome.tif") as file:
+        sums = [np.bincount(labels, page.asarray().ravel())[cells] for page in file.pages]
+    return (np.array(sums) / areas[cells]).T.astype("f4")
+
+
+if __name__ == "__main__":
+    reader, folder = sys.argv[1:]
+    if reader == "tenx":
+        import scanpy as sc
+    start = time.perf_counter()
+    matrix = globals()[reader](Path(folder))
+    seconds = time.perf_counter() - start
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    held = 8 * (matrix.nnz + matrix.shape[0]) if sparse.issparse(matrix) else 4 * matrix.size
+    print(json.dumps({"seconds": seconds, "total": values.sum(dtype="f8"), "bytes": held}))

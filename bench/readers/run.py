@@ -1,0 +1,89 @@
+"""Time each reader beside its usual Python counterpart, and check that they agree.
+
+Usage: python bench/readers/run.py FOLDER [CASE...] [--gigabytes 1] [--prepare]
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+SPEED_TARGET = 2
+MEMORY_TARGET = 2
+BYTES_PER_CELL = 52  # An id, two coordinates and a sample.
+
+# The peer's function, its name, and Parcella's arguments.
+CASES = {
+    "h5ad_dense": ("h5ad", "anndata", ["cells.h5ad"]),
+    "h5ad_sparse": ("h5ad", "anndata", ["cells.h5ad"]),
+    "tenx_h5": ("tenx", "scanpy", ["."]),
+    "tenx_mtx": ("tenx", "scanpy", ["."]),
+    "cell_table": ("cell_table", "pandas", ["cells.csv"]),
+    "merscope": ("merscope", "pandas", ["."]),
+    "gem": ("gem", "pandas", ["chip.gem"]),
+    "transcripts": ("transcripts", "pandas", ["transcripts.csv", "--min-tissue", "0"]),
+    "tiff": ("tiff", "tifffile, NumPy", ["image.ome.tif", "--mask", "mask.tif"]),
+}
+
+
+def prepare(folder: Path, size: float) -> None:
+    import numpy as np
+    from inputs import WRITERS
+
+    unfinished = folder.with_suffix(".partial")
+    unfinished.mkdir(parents=True)
+    WRITERS[folder.name](unfinished, size, np.random.default_rng(0))
+    unfinished.rename(folder)
+
+
+def measure(command: list[Any], folder: Path) -> tuple[dict[str, Any], float, float]:
+    """What the command prints, its seconds, and its peak memory in bytes."""
+    start = time.perf_counter()
+    timed = ["/usr/bin/time", "--format=%M", *command]
+    done = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=True)
+    return json.loads(done.stdout), time.perf_counter() - start, 1024 * int(done.stderr.split()[-1])
+
+
+def compare(folder: Path) -> bool:
+    function, peer, arguments = CASES[folder.name]
+    command = [sys.executable, "-m", "parcella", "inspect", *arguments, "--json"]
+    measure(command, folder)  # Both then read from the page cache.
+    ours, seconds, peak = measure(command, folder)
+    script = Path(__file__).resolve().with_name("peers.py")
+    theirs, _, their_peak = measure([sys.executable, script, function, "."], folder)
+    if abs(ours["total"] - theirs["total"]) > 1e-6 * theirs["total"]:
+        sys.exit(f"{folder.name}: the totals differ, {ours['total']} and {theirs['total']}")
+    kept = theirs["bytes"] + BYTES_PER_CELL * ours["n_cells"]
+    speed = theirs["seconds"] / seconds
+    print(
+        f"| {folder.name} | {seconds:.2f} | {peer} | {theirs['seconds']:.2f} | {speed:.1f} "
+        f"| {kept / 1e6:.0f} | {peak / 1e6:.0f} | {peak / kept:.2f} | {their_peak / 1e6:.0f} |",
+        flush=True,
+    )
+    return speed >= SPEED_TARGET and peak <= MEMORY_TARGET * kept
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="where the inputs are kept")
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--gigabytes", type=float, default=1)
+    parser.add_argument("--prepare", action="store_true", help="only write the inputs")
+    settings = parser.parse_args()
+    folders = [settings.folder / case for case in settings.cases]
+    for folder in folders:
+        if not folder.exists():
+            prepare(folder, 1e9 * settings.gigabytes)
+    if settings.prepare:
+        return 0
+    print("| Input | Parcella, s | Peer | Peer, s | Times as fast ", end="")
+    print("| Kept, MB | Peak, MB | Peak / kept | Peer's peak, MB |\n" + "|---" * 9 + "|")
+    met = [compare(folder) for folder in folders]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

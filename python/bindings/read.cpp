@@ -1,0 +1,97 @@
+#include <nanobind/stl/filesystem.h>
+
+#include "bindings.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/io/h5ad_writer.hpp"
+#include "parcella/io/inspect.hpp"
+#include "readers.hpp"
+
+namespace parcella::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Runs work(module) under the interpreter's lock, with the module imported only now.
+template <class Work>
+auto with_module(const char* name, const Work& work) {
+  const nb::gil_scoped_acquire lock;
+  try {
+    return work(nb::module_::import_(name));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
+    const std::string message = nb::str(error.value()).c_str();
+    if (error.type().is(nb::handle(PyExc_ValueError))) fail("{}", message);
+    fail("it cannot be read ({}: {}); copy or export it again",
+         nb::str(error.type().attr("__name__")).c_str(), message);
+  }
+}
+
+void bind_options(nb::module_& module) {
+  nb::class_<ReadOptions>(module, "ReadOptions")
+      .def("__init__",
+           [](ReadOptions* self) { new (self) ReadOptions{.foreign = python_readers()}; })
+      .def_rw("library_key", &ReadOptions::sample_key)
+      .def_rw("um_per_unit", &ReadOptions::um_per_unit)
+      .def_rw("coordinates", &ReadOptions::coordinates)
+      .def_rw("id_column", &ReadOptions::id_column)
+      .def_rw("markers", &ReadOptions::markers)
+      .def_rw("compartment", &ReadOptions::compartment)
+      .def_rw("statistic", &ReadOptions::statistic)
+      .def_rw("feature_types", &ReadOptions::feature_types)
+      .def_rw("table", &ReadOptions::table)
+      .def_rw("bin_size", &ReadOptions::bin_size)
+      .def_rw("min_tissue", &ReadOptions::min_tissue)
+      .def_rw("segmented", &ReadOptions::segmented)
+      .def_rw("mask", &ReadOptions::mask)
+      .def_rw("channels", &ReadOptions::channels)
+      .def_rw("split_cores", &ReadOptions::split_cores)
+      .def_rw("exclude_regions", &ReadOptions::exclude_regions)
+      .def_rw("regions_scale", &ReadOptions::regions_scale);
+}
+
+}  // namespace
+
+ForeignReaders python_readers() {
+  ForeignReaders readers;
+  readers.parquet_columns = [](const fs::path& file) {
+    return with_module("parcella._parquet", [&](const nb::module_& parquet) {
+      return nb::cast<std::vector<std::string>>(parquet.attr("column_names")(file));
+    });
+  };
+  readers.parquet_rows = [](const fs::path& file, const auto& columns, const auto& take) {
+    with_module("parcella._parquet", [&](const nb::module_& parquet) {
+      for (const nb::handle batch : parquet.attr("batches")(file, columns)) {
+        const Table& rows = nb::cast<const Table&>(batch);
+        const nb::gil_scoped_release unlocked;
+        take(rows);
+      }
+    });
+  };
+  readers.zarr_to_h5ad = [](const fs::path& store, const std::string& table, const fs::path& h5ad) {
+    with_module("parcella._zarr",
+                [&](const nb::module_& zarr) { zarr.attr("copy_to_h5ad")(store, table, h5ad); });
+  };
+  return readers;
+}
+
+void bind_read(nb::module_& module) {
+  bind_options(module);
+  nb::class_<Inspection>(module, "Inspection")
+      .def_ro("dataset", &Inspection::dataset)
+      .def_prop_ro("formats", [](const Inspection& self) {
+        std::vector<std::string> formats;
+        formats.reserve(self.inputs.size());
+        for (const Findings& input : self.inputs) formats.push_back(input.format);
+        return formats;
+      });
+  module.def("inspect_inputs",
+             [](const std::vector<fs::path>& inputs, const ReadOptions& options, Job& job) {
+               return job.compute([&] { return inspect_inputs(inputs, options, job.journal); });
+             });
+  module.def("write_h5ad", [](const fs::path& file, const std::vector<fs::path>& inputs,
+                              const ReadOptions& options, const Dataset& dataset, Job& job) {
+    job.run([&] { write_h5ad(file, {.inputs = inputs, .read = options}, dataset, job.journal); });
+  });
+}
+
+}  // namespace parcella::python

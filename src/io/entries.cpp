@@ -1,0 +1,165 @@
+#include "io/entries.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
+
+namespace parcella {
+namespace {
+
+/// Few enough that the place where each grows stays in the cache.
+constexpr int kBucketBits = 8;
+constexpr std::int64_t kFarthestSquare = std::int64_t{1} << 31;
+
+}  // namespace
+
+void EntryCollector::renumber_rows(std::span<const Index> new_rows) {
+  parallel_for(
+      rows_.size(), [&](std::size_t i) { rows_[i] = new_rows[rows_[i]]; }, 1 << 18);
+}
+
+/// Moves the entries, in place, into buckets of consecutive rows, and returns where these start.
+std::vector<std::size_t> EntryCollector::split_by_rows(int shift, std::size_t buckets) {
+  std::vector<std::size_t> starts(buckets + 1, 0);
+  if (std::is_sorted(rows_.data(), rows_.data() + rows_.size())) {
+    for (std::size_t bucket = 1; bucket <= buckets; ++bucket) {
+      starts[bucket] = std::lower_bound(rows_.data(), rows_.data() + rows_.size(),
+                                        std::int64_t(bucket << shift)) -
+                       rows_.data();
+    }
+    return starts;
+  }
+  for (const Index row : rows_.span()) ++starts[(row >> shift) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::size_t> next = starts;
+  // Each swap settles one entry, and none waits for the one before it.
+  for (bool is_done = false; !is_done;) {
+    check_interrupt();
+    is_done = true;
+    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+      for (std::size_t i = next[bucket]; i < starts[bucket + 1]; ++i) {
+        const std::size_t j = next[rows_[i] >> shift]++;
+        std::swap(rows_[i], rows_[j]);
+        std::swap(columns_[i], columns_[j]);
+        std::swap(data_[i], data_[j]);
+      }
+      is_done &= next[bucket] == starts[bucket + 1];
+    }
+  }
+  return starts;
+}
+
+/// Sorts and sums the bucket's entries, counts them by row, and returns how many are left.
+std::size_t EntryCollector::sort_bucket(std::size_t begin, std::size_t end, std::size_t first_row,
+                                        std::span<std::int64_t> counts) {
+  std::vector<std::size_t> next(counts.size() + 1, 0);
+  for (std::size_t i = begin; i < end; ++i) ++next[rows_[i] - first_row + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<std::uint64_t> sorted(end - begin);
+  for (std::size_t i = begin; i < end; ++i) {
+    sorted[next[rows_[i] - first_row]++] =
+        std::uint64_t(columns_[i]) << 32 | std::bit_cast<std::uint32_t>(data_[i]);
+  }
+  std::size_t kept = begin;
+  for (std::size_t row = 0; row < counts.size(); ++row) {
+    const auto first = sorted.begin() + (row == 0 ? 0 : next[row - 1]);
+    const auto last = sorted.begin() + next[row];
+    if (!std::is_sorted(first, last)) std::sort(first, last);
+    for (auto entry = first; entry != last; ++entry) {
+      const auto column = static_cast<Index>(*entry >> 32);
+      const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(*entry));
+      if (entry != first && columns_[kept - 1] == column) {
+        data_[kept - 1] += value;
+      } else {
+        columns_[kept] = column;
+        data_[kept++] = value;
+        ++counts[row];
+      }
+    }
+  }
+  return kept - begin;
+}
+
+Values EntryCollector::finish(std::size_t rows, std::size_t cols) && {
+  const int shift = std::max(0, static_cast<int>(std::bit_width(rows)) - kBucketBits);
+  const std::size_t height = std::size_t{1} << shift;
+  const std::size_t buckets = (rows + height - 1) / height;
+  const std::vector<std::size_t> starts = split_by_rows(shift, buckets);
+  std::vector<std::int64_t> offsets(rows + 1, 0);
+  std::vector<std::size_t> sizes(buckets);
+  parallel_blocks(rows, height, [&](std::size_t first, std::size_t last) {
+    const std::size_t bucket = first / height;
+    sizes[bucket] = sort_bucket(starts[bucket], starts[bucket + 1], first,
+                                std::span(offsets).subspan(first + 1, last - first));
+  });
+  std::size_t kept = 0;
+  for (std::size_t bucket = 0; bucket < buckets; kept += sizes[bucket++]) {
+    if (kept == starts[bucket]) continue;
+    std::copy_n(columns_.data() + starts[bucket], sizes[bucket], columns_.data() + kept);
+    std::copy_n(data_.data() + starts[bucket], sizes[bucket], data_.data() + kept);
+  }
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  rows_ = {};
+  columns_.shorten(kept);
+  data_.shorten(kept);
+  return {rows, cols, std::move(data_).share(), std::move(columns_).share(), std::move(offsets)};
+}
+
+double* Tally::Part::add(std::uint64_t key, Index feature, double count) {
+  const Index unit = units_.number(key);
+  extras_.resize(units_.keys().size() * width_);
+  const std::size_t place = places_.number(std::uint64_t(unit) << 32 | std::uint32_t(feature));
+  if (place == entries_.size()) entries_.push_back({unit, feature, 0});
+  entries_[place].value += static_cast<float>(count);
+  return extras_.data() + unit * width_;
+}
+
+void Tally::merge(const Part& part, std::span<const Index> features) {
+  std::vector<Index> units;
+  units.reserve(part.units_.keys().size());
+  for (const std::uint64_t key : part.units_.keys()) units.push_back(units_.number(key));
+  extras_.resize(units_.keys().size() * width_);
+  for (std::size_t i = 0; i < part.extras_.size(); ++i) {
+    extras_[units[i / width_] * width_ + i % width_] += part.extras_[i];
+  }
+  for (const Entry& entry : part.entries_)
+    entries_.add({units[entry.row], features[entry.column], entry.value});
+}
+
+Tally::Result Tally::finish(std::size_t features) && {
+  std::vector<std::uint64_t> keys = units_.keys();
+  std::sort(keys.begin(), keys.end());
+  std::vector<Index> order(keys.size());
+  std::vector<Index> rank(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    order[i] = units_.number(keys[i]);
+    rank[order[i]] = static_cast<Index>(i);
+  }
+  units_ = {};
+  entries_.renumber_rows(rank);
+  Matrix<double> extras = take_rows(Matrix<double>(keys.size(), width_, std::move(extras_)), order);
+  return {std::move(keys), std::move(extras), std::move(entries_).finish(order.size(), features)};
+}
+
+std::uint64_t square_key(double x, double y, double side) {
+  std::uint64_t key = 0;
+  for (const double position : {x, y}) {
+    const double square = std::floor(position / side);
+    if (!(std::abs(square) < kFarthestSquare)) {
+      fail("the position ({}, {}) is missing or absurdly far out; remove that row", x, y);
+    }
+    key =
+        key << 32 | static_cast<std::uint64_t>(static_cast<std::int64_t>(square) + kFarthestSquare);
+  }
+  return key;
+}
+
+std::pair<std::int64_t, std::int64_t> square_of(std::uint64_t key) {
+  return {static_cast<std::int64_t>(key >> 32) - kFarthestSquare,
+          static_cast<std::int64_t>(key & 0xFFFFFFFF) - kFarthestSquare};
+}
+
+}  // namespace parcella

@@ -1,0 +1,140 @@
+"""h5ad and Zarr, against what anndata wrote."""
+
+import struct
+
+import anndata as ad
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import zarr
+from scipy import sparse
+from tables import cap_memory, dense, inspect, two_domains
+
+import parcella as pc
+
+
+@pytest.mark.parametrize("compression", [None, "gzip", "lzf"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i8", "i2"])
+def test_every_layout_gives_the_matrix(tmp_path, layout, compression, dtype):
+    counts = np.random.default_rng(0).poisson(0.7, (700, 61))
+    adata = ad.AnnData(layout(counts.astype(dtype)), obsm={"spatial": counts[:, :3] * 1.5})
+    adata.write_h5ad(tmp_path / "a.h5ad", compression=compression)
+    read = pc.read(tmp_path / "a.h5ad")
+    np.testing.assert_array_equal(dense(read.X), counts)
+    np.testing.assert_array_equal(read.obsm["spatial"], adata.obsm["spatial"])
+    assert sparse.issparse(read.X) == (layout is not np.asarray)
+
+
+def test_columns_of_several_blocks_become_rows(tmp_path):
+    values = np.random.default_rng(0).integers(0, 9, (9000, 300)).astype("f4")
+    ad.AnnData(sparse.csc_matrix(values), obsm={"spatial": values[:, :2]}).write_h5ad(
+        tmp_path / "a.h5ad"
+    )
+    np.testing.assert_array_equal(dense(pc.read(tmp_path / "a.h5ad", n_threads=3).X), values)
+
+
+def test_features_come_from_any_slot(cli, tmp_path):
+    adata = two_domains()
+    adata.layers["twice"] = 2 * adata.X
+    adata.obsm["X_pca"] = adata.X[:, :2]
+    adata.write_h5ad(path := tmp_path / "a.h5ad")
+    assert inspect(cli, path, "--features", "layers/twice")["total"] == pytest.approx(
+        2 * adata.X.sum()
+    )
+    found = inspect(cli, path, "--features", "obsm/X_pca")
+    assert (found["features"], found["values"]) == (["X_pca_1", "X_pca_2"], "embedding")
+    found = inspect(cli, path, "--features", "obs/side")
+    assert (found["features"], found["total"]) == (["left", "right"], 300)
+    assert "obsm holds: X_pca, spatial" in cli.error("inspect", path, "--features", "obsm/X_umap")
+    assert "the columns are: side" in cli.error("inspect", path, "--sample-key", "slide")
+
+
+@pytest.mark.parametrize("key", ["spatial_fov", "global"])
+def test_cosmx_fields_are_not_stacked(tmp_path, key):
+    adata = two_domains()
+    adata.obs["fov"] = 1
+    adata.obsm[key] = adata.obsm["spatial"] + 5000
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    read = pc.read(tmp_path / "a.h5ad")
+    np.testing.assert_array_equal(read.obsm["spatial"], adata.obsm[key])
+    np.testing.assert_array_equal(read.obsm["input_spatial"], adata.obsm["spatial"])
+
+
+def absurd_matrix(file):
+    del file["X"]
+    file.create_dataset("X", (10**9, 10**6), "f4", chunks=(10, 10))
+
+
+def absurd_names(file):
+    del file["obs/_index"]
+    file["obs"].create_dataset("_index", (10**11,), "S8", chunks=(10,))
+
+
+def absurd_shape(file):
+    file["X"].attrs["shape"] = [300, 10**12]
+
+
+def absurd_offsets(file):
+    file["X/indptr"][-1] = 2**31 - 1
+
+
+def index_out_of_range(file):
+    indices = file.pop("X/indices")[:].astype("i8")
+    indices[0] = 2**32
+    file["X/indices"] = indices
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (absurd_matrix, "claims 1000000000 x 1000000"),
+        (absurd_names, "claims 100000000000 values"),
+        (absurd_shape, "claims 300 x 1000000000000"),
+        (absurd_offsets, "does not match"),
+        (index_out_of_range, "index outside"),
+    ],
+)
+def test_an_absurd_header_is_refused_under_a_memory_cap(cli, tmp_path, damage, cause):
+    adata = two_domains()
+    adata.X = sparse.csr_matrix(adata.X)
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    with h5py.File(tmp_path / "a.h5ad", "a") as file:
+        damage(file)
+    assert cause in cli.error("inspect", tmp_path / "a.h5ad", preexec_fn=cap_memory)
+
+
+def test_a_truncated_file_gets_one_line(cli, tmp_path):
+    two_domains().write_h5ad(path := tmp_path / "a.h5ad")
+    path.write_bytes(path.read_bytes()[:9000])
+    lines = cli.attempt("inspect", path).stderr.splitlines()
+    assert len(lines) == 1
+    assert "a.h5ad: it is truncated" in lines[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_spatialdata_table_takes_positions_from_its_shapes(tmp_path):
+    adata = two_domains(3)
+    del adata.obsm["spatial"]
+    adata.obs["region"] = pd.Categorical(["cells"] * 3)
+    adata.obs["instance"] = [7, 5, 6]
+    root = zarr.open_group(tmp_path / "s.zarr", mode="w")
+    for name in ("one", "two"):
+        ad.io.write_elem(root.require_group("tables"), name, adata)
+    root["tables/two"].attrs.update({"region_key": "region", "instance_key": "instance"})
+    space = {"name": "global", "axes": [{"name": "x"}, {"name": "y"}]}
+    scale = {"type": "scale", "scale": [2, 1], "input": space, "output": space}
+    root.require_group("shapes/cells").attrs["coordinateTransformations"] = [scale]
+    triangle = struct.pack("<BIII8d", 1, 3, 1, 4, 0, 0, 6, 0, 0, 3, 0, 0)
+    shapes = [struct.pack("<BI2d", 1, 1, 8, 9), triangle, struct.pack("<BII", 1, 6, 1) + triangle]
+    pd.DataFrame({"geometry": shapes}, [5, 6, 7]).to_parquet(
+        tmp_path / "s.zarr/shapes/cells/shapes.parquet"
+    )
+
+    with pytest.raises(ValueError, match="--table: one, two"):
+        pc.read(tmp_path / "s.zarr")
+    read = pc.read(tmp_path / "s.zarr", table="two")
+    np.testing.assert_allclose(read.obsm["spatial"], [[4, 1], [16, 9], [4, 1]])
+    np.testing.assert_array_equal(read.X, adata.X)
+    assert set(read.obs["sample"]) == {"cells"}
