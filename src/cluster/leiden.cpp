@@ -4,121 +4,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "cluster/network.hpp"
+#include "cluster/local_moving.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
 namespace {
-
-/// One level of the hierarchy that Leiden builds.
-struct Level {
-  const Graph& graph;
-  std::span<const double> masses;
-  std::span<const std::uint8_t> fixed;
-  double penalty;
-
-  std::size_t size() const { return graph.size(); }
-  bool is_fixed(Index node) const { return !fixed.empty() && fixed[node] != 0; }
-};
-
-/// Random, yet one window of consecutive nodes at a time, whose edges then stay in the cache.
-std::vector<Index> visiting_order(std::size_t nodes, Random& random) {
-  constexpr std::size_t kWindow = 256;
-  auto windows = first_indices((nodes + kWindow - 1) / kWindow);
-  random.shuffle(windows);
-  std::vector<Index> order;
-  order.reserve(nodes);
-  for (const Index window : windows) {
-    auto inside = first_indices(std::min(kWindow, nodes - window * kWindow));
-    random.shuffle(inside);
-    for (const Index offset : inside)
-      order.push_back(window * static_cast<Index>(kWindow) + offset);
-  }
-  return order;
-}
-
-/// Moves nodes to their best community. After the first sweep, only the neighbours of movers are
-/// due.
-class LocalMoving {
- public:
-  LocalMoving(const Level& level, std::vector<Index>& labels)
-      : level_(level),
-        labels_(labels),
-        mass_(level.size()),
-        size_(level.size()),
-        sums_(level.size()),
-        is_due_(level.size(), 1) {
-    for (std::size_t node = 0; node < level.size(); ++node) {
-      mass_[labels[node]] += level.masses[node];
-      ++size_[labels[node]];
-    }
-    for (Index label = 0; label < static_cast<Index>(level.size()); ++label) {
-      if (size_[label] == 0) unused_.push_back(label);
-    }
-  }
-
-  void run(std::span<const Index> order, int most_sweeps) {
-    bool moved = true;
-    for (int sweep = 0; sweep < most_sweeps && std::exchange(moved, false); ++sweep) {
-      check_interrupt();
-      for (const Index node : order) {
-        if (is_due_[node] == 0 || level_.is_fixed(node)) continue;
-        is_due_[node] = 0;
-        const Index best = best_community(node);
-        if (best == labels_[node]) continue;
-        move(node, best);
-        moved = true;
-      }
-    }
-  }
-
- private:
-  Index best_community(Index node) {
-    // Sums of floats are inexact; without a margin two equal choices could keep swapping.
-    constexpr double kMargin = 1 + 1e-6;
-    const Index own = labels_[node];
-    const double mass = level_.masses[node];
-    const double cost = level_.penalty * mass;
-    tally_.add_edges(level_.graph, node, [&](Index other) { return labels_[other]; });
-    Index best = own;
-    double best_gain = tally_.sum(own) * kMargin - cost * (mass_[own] - mass);
-    if (best_gain < 0 && size_[own] > 1) {
-      best = unused_.back();
-      best_gain = 0;
-    }
-    for (const Index label : tally_.labels()) {
-      const double gain = tally_.sum(label) - cost * mass_[label];
-      best = gain > best_gain ? label : best;
-      best_gain = std::max(gain, best_gain);
-    }
-    tally_.clear();
-    return best;
-  }
-
-  void move(Index node, Index to) {
-    const Index from = std::exchange(labels_[node], to);
-    if (size_[to]++ == 0) unused_.pop_back();
-    if (--size_[from] == 0) unused_.push_back(from);
-    mass_[from] -= level_.masses[node];
-    mass_[to] += level_.masses[node];
-    const Index* labels = labels_.data();
-    std::uint8_t* is_due = is_due_.data();
-    for (const Index other : level_.graph.neighbors(node)) {
-      is_due[other] |= static_cast<std::uint8_t>(labels[other] != to);
-    }
-  }
-
-  const Level& level_;
-  std::vector<Index>& labels_;
-  std::vector<double> mass_;
-  std::vector<Index> size_;
-  std::vector<Index> unused_;
-  std::vector<float> sums_;
-  WeightTally tally_{sums_};
-  std::vector<std::uint8_t> is_due_;
-};
 
 /// Splits each community into well-connected pieces, named after one of their nodes. A node that is
 /// still alone joins the piece where it gains most. Communities are independent of each other.
@@ -221,7 +113,7 @@ void optimize_level(const Level& level, Random& random, std::vector<Index>& labe
   constexpr int kSweepsDown = 4;
   constexpr int kSweepsBack = 100;
   const auto order = visiting_order(level.size(), random);
-  LocalMoving(level, labels).run(order, kSweepsDown);
+  move_nodes(level, order, kSweepsDown, labels);
   const std::size_t communities = compact(labels);
   if (communities == level.size()) return;
 
@@ -243,7 +135,7 @@ void optimize_level(const Level& level, Random& random, std::vector<Index>& labe
                    coarse_labels);
     labels = take(coarse_labels, pieces);
   }
-  LocalMoving(level, labels).run(order, kSweepsBack);
+  move_nodes(level, order, kSweepsBack, labels);
 }
 
 std::vector<Index> starting_labels(std::size_t nodes, const LeidenOptions& options) {

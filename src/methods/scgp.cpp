@@ -1,6 +1,8 @@
 #include "parcella/methods/scgp.hpp"
 
 #include <cmath>
+#include <cstring>
+#include <numeric>
 
 #include "methods/partition_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
@@ -82,17 +84,31 @@ std::size_t count_from_data(const Tissue& tissue, Seed seed, DomainResult& resul
 }
 
 Graph unite(const Graph& a, const Graph& b) {
-  Graph both;
-  both.offsets.resize(a.size() + 1);
-  both.targets.resize(a.targets.size() + b.targets.size());
-  auto out = both.targets.begin();
-  for (std::size_t node = 0; node < a.size(); ++node) {
-    const auto first = a.neighbors(node);
-    const auto second = b.neighbors(node);
-    out = std::set_union(first.begin(), first.end(), second.begin(), second.end(), out);
-    both.offsets[node + 1] = out - both.targets.begin();
+  std::vector<Index> merged(a.targets.size() + b.targets.size());
+  Graph both{.offsets = std::vector<std::size_t>(a.size() + 1)};
+  const auto start_of = [&](std::size_t node) {
+    return merged.begin() + a.offsets[node] + b.offsets[node];
+  };
+  parallel_blocks(a.size(), kCellBlock, [&](std::size_t begin, std::size_t end) {
+    auto out = start_of(begin);
+    for (std::size_t node = begin; node < end; ++node) {
+      const auto first = a.neighbors(node);
+      const auto second = b.neighbors(node);
+      const auto stop =
+          std::set_union(first.begin(), first.end(), second.begin(), second.end(), out);
+      both.offsets[node + 1] = stop - std::exchange(out, stop);
+    }
+  });
+  std::partial_sum(both.offsets.begin(), both.offsets.end(), both.offsets.begin());
+  // Closes the gaps that shared edges left after each block.
+  for (std::size_t begin = 0; begin < a.size(); begin += kCellBlock) {
+    const std::size_t count =
+        both.offsets[std::min(a.size(), begin + kCellBlock)] - both.offsets[begin];
+    std::memmove(merged.data() + both.offsets[begin], std::to_address(start_of(begin)),
+                 count * sizeof(Index));
   }
-  both.targets.erase(out, both.targets.end());
+  merged.resize(both.offsets.back());
+  both.targets = std::move(merged);
   return both;
 }
 
@@ -100,7 +116,7 @@ Graph unite(const Graph& a, const Graph& b) {
 
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
   constexpr float kHeaviest = 3;
-  constexpr std::size_t kMostSampled = 200'000;
+  constexpr std::size_t kMostSampled = 50'000;
   graph.weights.resize(graph.targets.size());
   parallel_for(
       graph.size(),
@@ -123,8 +139,8 @@ void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
 
 Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neighbors& similar,
                  std::size_t neighbors) {
-  Graph graph =
-      unite(spatial, Graph::from_edges(spatial.size(), neighbor_edges(similar, neighbors)));
+  Graph graph = Graph::from_edges(spatial.size(), neighbor_edges(similar, neighbors));
+  graph = unite(spatial, graph);
   weigh_by_similarity(graph, features);
   return graph;
 }

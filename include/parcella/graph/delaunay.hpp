@@ -10,7 +10,7 @@ namespace parcella {
 // Both use the first two columns. Points are snapped to a grid of 2^-26 of their extent, on which
 // the predicates are exact. Of the points that share a position, only the first is used.
 
-/// Diagonals between points on one circle are ambiguous and left out.
+/// Points on one line give a chain.
 std::vector<Edge> delaunay_edges(const Matrix<double>& points);
 
 /// Counter-clockwise triangles that tile the convex hull.
