@@ -11,7 +11,7 @@ namespace parcella {
 namespace {
 
 constexpr std::size_t kLargestExact = 12'000;
-constexpr double kRecall = 0.965;
+constexpr double kRecall = 0.97;
 
 Neighbors empty_neighbors(std::size_t queries, std::size_t count) {
   return {Matrix<Index>(queries, count), Matrix<float>(queries, count)};

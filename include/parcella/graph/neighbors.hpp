@@ -15,7 +15,7 @@ struct Neighbors {
 };
 
 /// Each row's nearest other rows. Exact for small inputs; above that, a search over k-means lists
-/// that widens until a sample of rows shows a recall of 0.965.
+/// that widens until a sample of rows shows a recall of 0.97.
 Neighbors feature_neighbors(const Matrix<float>& points, std::size_t count, Seed seed);
 
 /// The exact nearest `points` of each query, at a cost of queries × points.

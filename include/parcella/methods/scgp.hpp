@@ -17,7 +17,7 @@ struct ScgpOptions {
   bool spatial_edges = true;
   bool damp_outliers = true;  ///< See `damp_outliers`. The paper does not.
   double min_share = 0.002;   ///< With γ given, smaller partitions go to their neighbours.
-  int smooth_rounds = 3;  ///< How often cells follow their neighbours' majority. The paper has 1.
+  int smooth_rounds = 2;  ///< How often cells follow their neighbours' majority. The paper has 1.
 };
 
 /// Weight = median feature distance / the edge's, capped at 3 so that equal cells do not dominate.
