@@ -32,6 +32,7 @@ if [[ ${1:-} == test ]]; then
     chromium
     clang-format
     clang-tidy
+    git
   )
 fi
 
