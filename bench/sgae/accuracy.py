@@ -1,7 +1,6 @@
 """SGAE's accuracy: with each part switched off in turn, and on cell types beside two baselines."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,12 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import parcella as pc
 
-SETS = [
-    *["dlpfc_pcs", "dlpfc_counts", "breast_pcs", "her2", "olfactory_bulb"],
-    *["pdac", "starmap_mpfc", "baristaseq", "osmfish", "merfish_pcs"],
-]
+SETS = ["dlpfc_counts", "her2", "olfactory_bulb", "pdac", "starmap_mpfc", "baristaseq", "osmfish"]
 NO_REDUNDANCY = {"cell_redundancy_weight": 0, "feature_redundancy_weight": 0}
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
+    "default, seed 1": {"seed": 1},
+    "default, seed 2": {"seed": 2},
     "no spatial factors": {"spatial_factors": False},
     "fixed reach": {"reach": 6},
     "no feature noise": {"model": {"noise": 0}},
@@ -40,10 +38,9 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def sections(data: Path, name: str) -> Iterator[ad.AnnData]:
-    for whole in map(ad.read_h5ad, sorted((data / "data/annotated").glob(f"{name}*.h5ad"))):
-        for rows in whole.obs.groupby("sample", observed=True).indices.values():
-            yield whole[rows].copy()
+def first_section(data: Path, name: str) -> ad.AnnData:
+    whole = ad.read_h5ad(min((data / "data/annotated").glob(f"{name}*.h5ad")))
+    return whole[whole.obs["sample"] == whole.obs["sample"].iloc[0]].copy()
 
 
 def score(section: ad.AnnData, column: str, settings: dict[str, Any]) -> dict[str, float]:
@@ -65,8 +62,8 @@ def agreement(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
 
 
 def parts(data: Path, variants: list[str]) -> None:
-    """On the first section of each set."""
-    firsts = [next(sections(data, name)) for name in SETS]
+    """On the first section of each annotated set that has counts."""
+    firsts = [first_section(data, name) for name in SETS]
     print(f"{'':30}{'ARI':>7}{'NMI':>7}{'rank':>7}")
     for name in variants:
         mean = pd.DataFrame(score(section, "truth", VARIANTS[name]) for section in firsts).mean()
@@ -105,7 +102,6 @@ def cell_types(data: Path) -> None:
         "scanpy's Leiden": agreement(truth, leiden_with_count(components, count)),
         "sgae, the same components": score(reduced, "cell_type", aim),
         "sgae, from the genes": score(embryo, "cell_type", aim),
-        "sgae, --cross-weight 1": score(embryo, "cell_type", aim | {"cross_weight": 1}),
         "sgae, --reach 0": score(embryo, "cell_type", aim | {"reach": 0}),
     }
     print(pd.DataFrame(rows).T.round(3).to_string())

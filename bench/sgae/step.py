@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -22,15 +21,13 @@ def flop_per_cell() -> int:
     return int(2 * (3 * 3 * weights.sum() - 2 * weights[0]))
 
 
-def best_flop_rate() -> float:
-    """Of a large float32 product in NumPy's BLAS, which stands in for the processors' peak."""
-    square = np.ones((3072, 3072), np.float32)
-    rates = []
-    for _ in range(4):
-        start = time.perf_counter()
-        np.matmul(square, square)
-        rates.append(2 * len(square) ** 3 / (time.perf_counter() - start))
-    return max(rates)
+def peak_flop_rate() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        source, program = Path(__file__).with_name("peak.c"), Path(folder, "peak")
+        subprocess.run(
+            ["cc", "-O3", "-march=native", "-fopenmp", source, "-o", program], check=True
+        )
+        return float(subprocess.check_output([program]))
 
 
 def parcella_step(positions: np.ndarray, features: np.ndarray, steps: int, threads: int) -> float:
@@ -73,7 +70,7 @@ def main() -> None:
     parser.add_argument("--cells", type=int, nargs="+", default=[4000, 100_000])
     args = parser.parse_args()
     threads = len(os.sched_getaffinity(0))
-    peak = best_flop_rate()
+    peak = peak_flop_rate()
     print(f"{threads} threads, peak {peak / 1e9:.0f} GFLOP/s")
     print(
         f"{'cells':>8}{'Parcella ms':>13}{'PyTorch ms':>12}{'ratio':>7}{'GFLOP/s':>9}{'of peak':>9}"

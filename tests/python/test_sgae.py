@@ -188,3 +188,13 @@ def test_serial_sections_and_a_real_volume(shared_data):
     assert (sections_per_domain > 1).all()
     cortex = ad.read_h5ad(shared_data / "cohorts/starmap_3d.h5ad")
     assert record(run(cortex, n_domains=5))["choices"]["layouts"] == ["volume"]
+
+
+def test_extend_embeds_new_cells_with_the_stored_encoder(cli, tissue, tmp_path):
+    source = tmp_path / "in.h5ad"
+    tissue[tissue.obs["sample"] == tissue.obs["sample"].iloc[0]].copy().write_h5ad(source)
+    cli("sgae", source, "-o", tmp_path / "fit", "-k", 4, "--hidden", "24,32", "--steps", 20)
+    cli("extend", source, "--reference", tmp_path / "fit/reference.h5", "-o", tmp_path / "again")
+    fit, again = (ad.read_h5ad(tmp_path / name / "result.h5ad") for name in ("fit", "again"))
+    assert np.corrcoef(fit.obsm["X_sgae"].ravel(), again.obsm["X_sgae"].ravel())[0, 1] > 0.99
+    assert adjusted_rand_score(fit.obs["domain"], again.obs["domain"]) > 0.8
