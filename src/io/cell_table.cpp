@@ -8,6 +8,8 @@
 namespace parcella {
 namespace {
 
+constexpr std::size_t kFewestRowsWithTotals = 5;
+
 std::vector<bool> used_columns(const TableFile& file, const TableLayout& layout) {
   std::vector<bool> is_used(file.width());
   for (const std::size_t column : layout.id) is_used[column] = layout.id.size() == 1;
@@ -46,6 +48,29 @@ Names join_ids(Rows& rows, std::size_t parts) {
     for (std::size_t row = 0; row < ids.size(); ++row) (ids[row] += '_') += next[row];
   }
   return ids;
+}
+
+/// A spreadsheet's last row of sums or means would be read as a cell.
+bool ends_in_totals(const Dataset& cells) {
+  if (!cells.cell_ids.empty() &&
+      matches_any(fold(cells.cell_ids.back()),
+                  {"total", "totals", "grandtotal", "sum", "mean", "average"})) {
+    return true;
+  }
+  if (cells.size() < kFewestRowsWithTotals) return false;
+  const std::size_t last = cells.size() - 1;
+  for (const std::size_t axis : {0, 1}) {
+    double sum = 0;
+    double largest = 0;
+    for (std::size_t row = 0; row < last; ++row) {
+      sum += cells.coordinates(row, axis);
+      largest = std::max(largest, std::abs(cells.coordinates(row, axis)));
+    }
+    if (!(std::abs(sum) > 2 * largest &&
+          std::abs(cells.coordinates(last, axis) - sum) < 1e-3 * std::abs(sum)))
+      return false;
+  }
+  return true;
 }
 
 void note_preamble(const TableFile& file, Input& input) {
@@ -91,6 +116,8 @@ Dataset read_cells(const TableFile& file, const TableLayout& layout, Input& inpu
       }
     }
   }
+  if (ends_in_totals(cells))
+    throw FileError(file.path(), "its last row holds totals, not a cell; remove that row");
   if (layout.sample) {
     Categorical& samples = rows.labels(slot++);
     if (!samples.levels.empty()) cells.samples = std::move(samples);

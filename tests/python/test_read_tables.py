@@ -56,6 +56,8 @@ def test_a_variant_gives_the_clean_result(tmp_path, variant):
     ("content", "cause"),
     [
         ("", "it is empty"),
+        (CLEAN + "Total,1,2,3,4,5\n", "last row holds totals"),
+        (CLEAN + f",{FRAME.x.sum()},{FRAME.y.sum()},3,4,5\n", "last row holds totals"),
         ("x,y,CD3\n", "no cells"),
         ("id,CD3\n1,2.5\n", "no coordinates"),
         (CLEAN[:-25], "line 31 .* truncated"),
