@@ -54,6 +54,8 @@ class KeyIndex {
   }
   /// The number, or -1.
   Index find(std::uint64_t key) const { return slots_[slot_of(key)].number; }
+  /// After this, only `keys` may be called.
+  void forget_slots() { slots_ = std::vector<Slot>(); }
   const std::vector<std::uint64_t>& keys() const { return keys_; }
 
  private:
@@ -83,6 +85,12 @@ class Tally {
     Part(std::size_t extras, std::size_t rows) : width_(extras) { places_.reserve(rows); }
     /// Returns the unit's extras.
     double* add(std::uint64_t key, Index feature, double count);
+    /// Gives back what only adding needs, since many parts wait for their turn.
+    Part seal() && {
+      places_ = {};
+      units_.forget_slots();
+      return std::move(*this);
+    }
 
    private:
     friend Tally;

@@ -124,7 +124,7 @@ Dataset read_gem(const TableFile& file, Input& input) {
       sums[1] += y;
       sums[2] += 1;
     }
-    return [&, part = std::move(part), own = id.levels, names = std::move(names)] {
+    return [&, part = std::move(part).seal(), own = id.levels, names = std::move(names)] {
       std::vector<Index> codes;
       for (std::size_t j = 0; j < own.size(); ++j) {
         codes.push_back(ids.code(own[j]));
@@ -195,7 +195,7 @@ Dataset read_gef_bins(const Node& root, Input& input) {
         part.add(square_key(block(0, i), block(1, i), side),
                  static_cast<Index>(next - offsets.begin() - 1), block(2, i));
       }
-      parts[begin / kRowsPerPart] = std::move(part);
+      parts[begin / kRowsPerPart] = std::move(part).seal();
     });
     for (const Tally::Part& part : parts) tally.merge(part, codes);
   }

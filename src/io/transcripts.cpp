@@ -59,7 +59,7 @@ Tally::Result count_transcripts(const TableFile& file, Selection selection, doub
         ++parts[part_of(y, side) * kPatchParts + part_of(x, side)];
       }
     }
-    return [&, part = std::move(part), names = gene.levels, are_controls, skipped] {
+    return [&, part = std::move(part).seal(), names = gene.levels, are_controls, skipped] {
       std::vector<Index> codes;
       for (std::size_t j = 0; j < names.size(); ++j)
         codes.push_back((are_controls[j] != 0 ? controls : kept).code(names[j]));
