@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
@@ -35,7 +34,7 @@ def describe_source(adata: AnnData, dataset: _core.Dataset) -> None:
     """Store the dataset's samples, unit, passive features and kind of values."""
     samples = to_pandas(dataset.samples)
     own = adata.obs.get(_keys.SAMPLE)
-    if own is not None and not np.array_equal(own.astype(str), samples.astype(str)):
+    if own is not None and (own.astype(str).to_numpy() != samples.astype(str)).any():
         adata.obs[_keys.unused(_keys.SAMPLE, adata.obs)] = own
     adata.obs[_keys.SAMPLE] = samples
     source = adata.uns.setdefault(_keys.UNS, {})
