@@ -90,13 +90,13 @@ def shapes(_data: Path) -> None:
 
 
 def sketch(data: Path) -> None:
-    """The default sketch, and a far smaller one, against a fit that keeps every cell."""
+    """The default sketch, and a far smaller one, against a fit of every mixture to every cell."""
     cases = {
         "spleen": ad.read_h5ad(data / "annotated/spleen_celltypes.h5ad"),
-        "simulated": pc.simulate(n_samples=10, n_cells=20_000, n_domains=8, n_rare=2, imbalance=5),
+        "simulated": pc.simulate(n_samples=10, n_cells=10_000, n_domains=8, n_rare=2, imbalance=5),
     }
     for name, adata in cases.items():
-        full = partitioned(adata, sketch_size=adata.n_obs)
+        full = partitioned(adata, sketch_size=16 * adata.n_obs)
         print(f"{name}, {adata.n_obs} cells: ARI {accuracy(full):.3f}")
         for size in (None, 3000):
             obs = partitioned(adata, sketch_size=size)

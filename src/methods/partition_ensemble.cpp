@@ -104,9 +104,9 @@ struct Committee {
 
 std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& factors,
                                 const Matrix<float>& sketch_rows, const Sketch& sketch,
-                                const std::vector<std::size_t>& counts, Random random) {
-  const std::size_t most = *std::max_element(counts.begin(), counts.end());
-  const Sketch drawn = draw(sketch, std::max<std::size_t>(2048, 64 * most), random);
+                                const std::vector<std::size_t>& counts, std::size_t draws,
+                                Random random) {
+  const Sketch drawn = draw(sketch, draws, random);
   Matrix<float> rows = take_rows(sketch_rows, drawn.rows);
   if (recipe.is_directional) rows = directions(std::move(rows), factors);
   const std::size_t width = std::min(recipe.factors, factors.autocorrelations.size());
@@ -118,8 +118,8 @@ std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& fact
 }
 
 std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,
-                                      const std::vector<std::size_t>& counts, Seed seed,
-                                      Journal& journal) {
+                                      const std::vector<std::size_t>& counts, std::size_t draws,
+                                      Seed seed, Journal& journal) {
   struct SketchView {
     const SpatialFactors& factors;
     Matrix<float> rows;
@@ -137,8 +137,8 @@ std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sk
     const PackedRows packed(view.rows, view.factors);
     parallel_for(kRecipes.size(), [&](std::size_t r) {
       const std::size_t m = v * kRecipes.size() + r;
-      const auto models =
-          fit_member(kRecipes[r], view.factors, view.rows, sketch, counts, Random(seed, 1 + m));
+      const auto models = fit_member(kRecipes[r], view.factors, view.rows, sketch, counts, draws,
+                                     Random(seed, 1 + m));
       for (std::size_t k = 0; k < counts.size(); ++k) {
         committees[k].members[m] = Discriminant(models[k]);
         committees[k].sketch_labels[m] = packed.labels(kRecipes[r], committees[k].members[m]);
@@ -189,7 +189,10 @@ std::vector<Labelling> label_by_ensemble(const FactorField& field,
   const auto own_factors = take_rows(field.unit.scores, sketch.rows);
   journal.record("sketch_size", sketch.rows.size());
 
-  const auto committees = fit_committees(field, sketch, counts, seed, journal);
+  // Each member draws its own rows from the sketch, so together they see all of it.
+  const std::size_t most = *std::max_element(counts.begin(), counts.end());
+  const std::size_t draws = std::max({std::size_t{2048}, 64 * most, sketch_size / 16});
+  const auto committees = fit_committees(field, sketch, counts, draws, seed, journal);
   const auto stage = journal.stage("consensus");
   const auto least_size = static_cast<double>(crumb_size(field.graph.size(), kLeastDomainShare));
   std::vector<Consensus> agreed;
