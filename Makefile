@@ -34,6 +34,9 @@ package: $(VENV)/ready
 
 test: package
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
+	cmake --install $(BUILD) --prefix build/installed > /dev/null
+	cmake -S tests/install -B build/uses -G Ninja -D CMAKE_PREFIX_PATH=$(abspath build/installed) > /dev/null
+	cmake --build build/uses && build/uses/uses_parcella
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: package

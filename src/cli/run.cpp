@@ -96,6 +96,7 @@ int run_command(const Command& command, const std::vector<std::string>& argument
   try {
     stop_on_signals();
     Journal journal(console_listener(quiet));
+    journal.record("threads", threads == 0 ? available_threads() : threads);
     run_with_threads(
         threads, [] { return received_signal != 0; },
         [&] {

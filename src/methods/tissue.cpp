@@ -4,12 +4,31 @@
 #include "parcella/core/choice.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
+#include "parcella/core/resources.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/value_kind.hpp"
 #include "parcella/graph/positions.hpp"
 
 namespace parcella {
 namespace {
+
+/// Refuses at once what would otherwise be killed after a long wait. The methods hold about three
+/// copies of the features, and graphs and labels of some 300 bytes a cell.
+void check_memory(const Dataset& dataset, const FeatureOptions& options) {
+  const Values& values = dataset.values;
+  const auto width =
+      static_cast<double>(std::min<std::size_t>(values.cols, std::max(options.components, 1)));
+  const double needed =
+      static_cast<double>(values.data.size_bytes() + values.columns.size_bytes()) +
+      static_cast<double>(dataset.size()) * (300 + 3 * sizeof(float) * width);
+  const auto limit = static_cast<double>(memory_limit());
+  if (needed <= limit) return;
+  fail(
+      "{} cells need about {:.1f} GB of memory, and {:.1f} GB are available; use a larger machine "
+      "or, "
+      "for many samples, `parcella cohort`, which holds only a few at a time",
+      dataset.size(), needed / 1e9, limit / 1e9);
+}
 
 /// Per cell, whether it has enough counts or, for other values, any value at all.
 std::vector<std::uint8_t> find_measured(const Dataset& dataset, ValueKind kind,
@@ -94,6 +113,7 @@ Categorical samples_of_nodes(const Categorical& samples, std::span<const Index> 
 }  // namespace
 
 Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal) {
+  check_memory(dataset, options.features);
   const auto stage = journal.stage("spatial graph");
   Tissue tissue{.input_size = dataset.size(),
                 .kind = resolve_kind(dataset, options.features.normalize)};

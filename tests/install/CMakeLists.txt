@@ -1,0 +1,6 @@
+# A project of its own, which `make test` builds against the installed library.
+cmake_minimum_required(VERSION 3.22)
+project(uses_parcella CXX)
+find_package(parcella REQUIRED)
+add_executable(uses_parcella main.cpp)
+target_link_libraries(uses_parcella PRIVATE parcella::parcella)

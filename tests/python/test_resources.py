@@ -1,0 +1,36 @@
+import json
+import os
+import resource
+
+import numpy as np
+from tissues import make_adata
+
+
+def test_a_job_beyond_the_memory_is_refused_with_the_estimate(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    cells = 1_500_000
+    adata = make_adata(rng.random((cells, 2), np.float32), rng.random((cells, 2)))
+    adata.write_h5ad(tmp_path / "in.h5ad")
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (480_000_000, 480_000_000))
+
+    call = ["partition", "in.h5ad", "-o", "out", "--threads", 1, "--outputs", "cells"]
+    message = cli.error(*call, cwd=tmp_path, preexec_fn=limit_memory)
+    assert "need about 0.5 GB of memory" in message
+    assert "parcella cohort" in message
+    assert os.listdir(tmp_path) == ["in.h5ad"]
+
+
+def test_the_default_thread_count_follows_the_affinity(cli, tmp_path):
+    def threads_on(processors):
+        def pin():
+            os.sched_setaffinity(0, processors)
+
+        cli("scgp", "in.h5ad", "-o", "out", "-k", 3, "--force", cwd=tmp_path, preexec_fn=pin)
+        return json.loads((tmp_path / "out/run.json").read_text())["choices"]["threads"]
+
+    cli("simulate", "-o", tmp_path / "in.h5ad", "--samples", 1)
+    allowed = sorted(os.sched_getaffinity(0))
+    assert threads_on(allowed[:1]) == 1
+    assert 1 <= threads_on(allowed) <= len(allowed)
