@@ -23,8 +23,9 @@ std::vector<MarkerList> read_marker_lists(const std::filesystem::path& file) {
     if (title.empty()) {
       throw FileError(file, fmt::format("the row of '{}' has no name; fill it in", markers));
     }
-    auto list = std::find_if(lists.begin(), lists.end(),
-                             [&](const auto& known) { return known.name == title; });
+    auto list = std::find_if(lists.begin(), lists.end(), [&](const auto& known) {
+      return lower_case(known.name) == lower_case(title);
+    });
     if (list == lists.end()) list = lists.insert(list, {title, {}});
     std::replace(markers.begin(), markers.end(), ';', ',');
     std::istringstream fields(markers);

@@ -47,7 +47,7 @@ def test_within_reads_an_earlier_result(cli, source, tmp_path):
 @pytest.mark.parametrize(
     "layout",
     [
-        "name,marker\nrim,{0}\nrim,{1}\n",
+        "name,marker\nrim,{0}\nRIM,{1}\n",
         '\ufeffName,Markers\r\n\r\nrim,"{0}, {1}"\r\n',
         "My markers\ngene\tdomain\n{0}\trim\n{1}\trim\n",
     ],
