@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "core/huge_pages.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {
@@ -18,7 +19,7 @@ class LocalMoving {
   LocalMoving(const Level& level, std::vector<Index>& labels)
       : level_(level),
         labels_(labels),
-        mass_(level.size()),
+        mass_(scattered_array<double>(level.size())),
         size_(level.size()),
         is_due_(level.size(), 1) {
     for (std::size_t node = 0; node < level.size(); ++node) {
@@ -34,7 +35,7 @@ class LocalMoving {
     constexpr std::size_t kLeastForLanes = 30'000;
     constexpr std::size_t kLanes = 4;
     std::vector<Lane> lanes(level_.size() >= kLeastForLanes ? kLanes : 1);
-    for (Lane& lane : lanes) lane.sums.resize(level_.size());
+    for (Lane& lane : lanes) lane.sums = scattered_array<float>(level_.size());
     if (lanes.size() > 1) tentative_ = labels_;
     for (int sweep = 0; sweep < most_sweeps; ++sweep) {
       check_interrupt();
@@ -51,6 +52,7 @@ class LocalMoving {
  private:
   struct alignas(64) Lane {
     std::vector<float> sums;
+    std::vector<Index> due;
     std::vector<std::pair<Index, Index>> moves;
   };
 
@@ -93,8 +95,12 @@ class LocalMoving {
     WeightTally tally(lane.sums);
     lane.moves.clear();
     const Index* const views[] = {labels_.data(), tentative_.data()};
-    for (const Index node : nodes) {
-      if (!claim(node)) continue;
+    lane.due.clear();
+    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(lane.due),
+                 [&](Index node) { return claim(node); });
+    for (std::size_t i = 0; i < lane.due.size(); ++i) {
+      const Index node = lane.due[i];
+      prefetch_ahead(std::span(lane.due).subspan(i), lane);
       tally.add_edges(level_.graph, node, [&](Index other) {
         return views[std::size_t{(other ^ node) < static_cast<Index>(kWindow)}][other];
       });
@@ -102,6 +108,22 @@ class LocalMoving {
       if (best == labels_[node]) continue;
       lane.moves.emplace_back(node, best);
       if (best != kAlone) tentative_[node] = best;
+    }
+  }
+
+  /// Feature edges lead anywhere, so each step of looking up a node's communities is started early.
+  void prefetch_ahead(std::span<const Index> coming, const Lane& lane) const {
+    constexpr std::size_t kLeastToMiss = 200'000;
+    if (level_.size() < kLeastToMiss || coming.size() <= 6) return;
+    const Graph& graph = level_.graph;
+    __builtin_prefetch(graph.targets.data() + graph.offsets[coming[6]]);
+    __builtin_prefetch(graph.targets.data() + graph.offsets[coming[6] + 1]);
+    __builtin_prefetch(graph.weights.data() +
+                       (graph.weights.empty() ? 0 : graph.offsets[coming[3]]));
+    for (const Index other : graph.neighbors(coming[3])) __builtin_prefetch(&labels_[other]);
+    for (const Index other : graph.neighbors(coming[1])) {
+      __builtin_prefetch(&lane.sums[labels_[other]]);
+      __builtin_prefetch(&mass_[labels_[other]]);
     }
   }
 

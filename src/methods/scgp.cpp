@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "core/huge_pages.hpp"
 #include "methods/partition_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
@@ -84,7 +85,7 @@ std::size_t count_from_data(const Tissue& tissue, Seed seed, DomainResult& resul
 }
 
 Graph unite(const Graph& a, const Graph& b) {
-  std::vector<Index> merged(a.targets.size() + b.targets.size());
+  auto merged = scattered_array<Index>(a.targets.size() + b.targets.size());
   Graph both{.offsets = std::vector<std::size_t>(a.size() + 1)};
   const auto start_of = [&](std::size_t node) {
     return merged.begin() + a.offsets[node] + b.offsets[node];
@@ -117,11 +118,15 @@ Graph unite(const Graph& a, const Graph& b) {
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
   constexpr float kHeaviest = 3;
   constexpr std::size_t kMostSampled = 50'000;
-  graph.weights.resize(graph.targets.size());
+  graph.weights = scattered_array<float>(graph.targets.size());
   parallel_for(
       graph.size(),
       [&](std::size_t node) {
         for (std::size_t at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
+          const auto ahead =
+              features.row(graph.targets[std::min(at + 24, graph.targets.size() - 1)]);
+          __builtin_prefetch(&ahead.front());
+          __builtin_prefetch(&ahead.back());
           graph.weights[at] =
               std::sqrt(squared_distance(features.row(node), features.row(graph.targets[at])));
         }
