@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from parcella import pl as pl
     from parcella import tl as tl
+    from parcella._cohort import cohort as cohort
     from parcella._read import read as read
     from parcella._reference import Reference as Reference
     from parcella._report import report as report
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Each public name, and the module that defines it; None for a subpackage.
 _HOMES: dict[str, str | None] = {
     "Reference": "_reference",
+    "cohort": "_cohort",
     "pl": None,
     "report": "_report",
     "read": "_read",

@@ -64,4 +64,12 @@ struct Command {
   }
 };
 
+/// The options' present values under their long names.
+std::vector<std::pair<std::string, Journal::Value>> settings_of(const std::vector<Option>& options);
+
+/// Sets the command's options from a command line that starts with its name, and returns them all.
+/// Throws InputError where the program would print its usage.
+std::vector<std::pair<std::string, Journal::Value>> parse_command(
+    Command command, const std::vector<std::string>& arguments);
+
 }  // namespace parcella::cli

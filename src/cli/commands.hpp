@@ -11,6 +11,7 @@ Command scgp_command();
 Command sgae_command();
 Command reference_command();
 Command extend_command();
+Command cohort_command();
 
 Command describe_command();
 Command compare_command();
@@ -31,6 +32,7 @@ inline std::vector<Command> all_commands() {
       sgae_command(),
       reference_command(),
       extend_command(),
+      cohort_command(),
 
       // Using them.
       describe_command(),

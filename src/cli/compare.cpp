@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/study.hpp"
+#include "io/cohort_folder.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/analysis_files.hpp"
 
@@ -18,7 +19,7 @@ struct Settings : StudySettings {
 
 Summaries find_summaries(const Settings& settings, const Invocation& call) {
   // A cohort's folder holds a result per sample, and only their summaries itself.
-  if (!std::filesystem::is_directory(std::filesystem::path(settings.folder) / "samples")) {
+  if (!is_cohort_folder(settings.folder)) {
     const Study study = open_study(settings, call);
     const auto stage = call.journal.stage("summaries");
     const Shapes shapes =
@@ -32,6 +33,7 @@ Summaries find_summaries(const Settings& settings, const Invocation& call) {
         "a cohort is compared from its stored summaries; leave out --domains, --features, "
         "--normalize and --min-instance-cells");
   }
+  require_finished({settings.folder});
   return read_summaries(settings.folder);
 }
 

@@ -1,5 +1,6 @@
 #include "parcella/report/report.hpp"
 
+#include "cli/cohort_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/study.hpp"
 #include "parcella/core/error.hpp"
@@ -32,9 +33,12 @@ Study load_with_values(StudySettings settings, const Invocation& call) {
   return load_study(settings, call);
 }
 
-void rewrite_report(const Settings& settings, const Invocation& call) {
+std::string render(const Settings& settings, ReportContent content, const Invocation& call) {
+  const bool wants_stored_values = settings.domains.empty() && settings.features.empty();
+  if (wants_stored_values && is_cohort_folder(settings.folder)) {
+    return render_cohort_report({settings.folder}, std::move(content));
+  }
   Study study = load_with_values(settings, call);
-  ReportContent content = settings.content;
   content.run = study.run;
   content.kind = study.kind();
   if (study.domains != study.result.domains) {
@@ -43,12 +47,15 @@ void rewrite_report(const Settings& settings, const Invocation& call) {
     content.run.settings = {{"domains", settings.domains}};
     content.run.choices.clear();
   }
+  const auto stage = call.journal.stage("write report");
+  return render_report(study.dataset, study.result, content);
+}
+
+void rewrite_report(const Settings& settings, const Invocation& call) {
   AnalysisFiles files(settings.folder, settings.domains);
+  ReportContent content = settings.content;
   content.comparison = read_comparison(files.folder());
-  {
-    const auto stage = call.journal.stage("write report");
-    files.add_file(kReportFile, render_report(study.dataset, study.result, content));
-  }
+  files.add_file(kReportFile, render(settings, std::move(content), call));
   files.commit();
   call.journal.note(fmt::format("Wrote {}", (files.folder() / kReportFile).string()));
 }

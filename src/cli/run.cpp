@@ -74,17 +74,15 @@ struct SettingReader {
   Setting operator()(const Choice& choice) const { return choice.get(); }
 };
 
-std::vector<std::pair<std::string, Journal::Value>> settings_of(const Command& command) {
-  std::vector<std::pair<std::string, Journal::Value>> settings;
+void add_command(CLI::App& app, Command& command, int& threads, bool& quiet) {
+  command.add({{"--threads", &threads, "Threads to use; 0 for all. Results do not depend on it"},
+               {"-q,--quiet", &quiet, "Print only warnings and errors"}});
+  CLI::App* parser = app.add_subcommand(command.name, command.summary);
   for (const Option& option : command.options) {
-    std::string name = option.names.substr(option.names.rfind(',') + 1);
-    name.erase(0, name.starts_with("!--no-") ? 6 : name.find_first_not_of('-'));
-    std::replace(name.begin(), name.end(), '-', '_');
-    if (auto value = std::visit(SettingReader(), option.target)) {
-      settings.emplace_back(name, std::move(*value));
-    }
+    std::visit(OptionAdder{*parser, option}, option.target)
+        ->required(option.need == Need::required)
+        ->group(option.group);
   }
-  return settings;
 }
 
 int run_command(const Command& command, const std::vector<std::string>& arguments, const Host& host,
@@ -100,7 +98,7 @@ int run_command(const Command& command, const std::vector<std::string>& argument
     run_with_threads(
         threads, [] { return received_signal != 0; },
         [&] {
-          command.run({journal, host, arguments, settings_of(command)});
+          command.run({journal, host, arguments, settings_of(command.options)});
         });
     return 0;
   } catch (const Interrupted&) {
@@ -115,6 +113,34 @@ int run_command(const Command& command, const std::vector<std::string>& argument
 
 }  // namespace
 
+std::vector<std::pair<std::string, Journal::Value>> settings_of(
+    const std::vector<Option>& options) {
+  std::vector<std::pair<std::string, Journal::Value>> settings;
+  for (const Option& option : options) {
+    std::string name = option.names.substr(option.names.rfind(',') + 1);
+    name.erase(0, name.starts_with("!--no-") ? 6 : name.find_first_not_of('-'));
+    std::replace(name.begin(), name.end(), '-', '_');
+    if (auto value = std::visit(SettingReader(), option.target)) {
+      settings.emplace_back(name, std::move(*value));
+    }
+  }
+  return settings;
+}
+
+std::vector<std::pair<std::string, Journal::Value>> parse_command(
+    Command command, const std::vector<std::string>& arguments) {
+  CLI::App app;
+  int threads = 0;
+  bool quiet = false;
+  add_command(app, command, threads, quiet);
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see `parcella {} --help`", error.what(), command.name);
+  }
+  return settings_of(command.options);
+}
+
 int run(const std::vector<std::string>& arguments, const Host& host) {
   CLI::App app("Finds tissue domains in spatial omics data.", "parcella");
   app.set_version_flag("--version", fmt::format("parcella {}", version()));
@@ -122,16 +148,7 @@ int run(const std::vector<std::string>& arguments, const Host& host) {
   int threads = 0;
   bool quiet = false;
   std::vector<Command> commands = all_commands();
-  for (Command& command : commands) {
-    command.add({{"--threads", &threads, "Threads to use; 0 for all. Results do not depend on it"},
-                 {"-q,--quiet", &quiet, "Print only warnings and errors"}});
-    CLI::App* parser = app.add_subcommand(command.name, command.summary);
-    for (const Option& option : command.options) {
-      std::visit(OptionAdder{*parser, option}, option.target)
-          ->required(option.need == Need::required)
-          ->group(option.group);
-    }
-  }
+  for (Command& command : commands) add_command(app, command, threads, quiet);
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {

@@ -5,6 +5,7 @@
 
 #include "io/csv_text.hpp"
 #include "io/names.hpp"
+#include "io/summary_files.hpp"
 #include "io/table_file.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/io/csv_writer.hpp"
@@ -15,10 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kSamplesFile = "samples.csv";
-constexpr const char* kCompositionFile = "composition.csv";
-constexpr const char* kInstancesFile = "instances.csv";
-constexpr const char* kPseudobulkFile = "pseudobulk.csv";
+template <class Add>
+void for_each_table(const Summaries& summaries, const Add& add) {
+  add(kSamplesFile, summaries.samples);
+  add(kCompositionFile, summaries.composition);
+  add(kInstancesFile, summaries.instances);
+  if (!summaries.expression.empty()) add(kPseudobulkFile, summaries.expression);
+}
 
 /// Names that stay inside their folder and apart from each other, even where case is ignored.
 Names file_stems(Names names) {
@@ -67,10 +71,7 @@ const fs::path& AnalysisFiles::stage_folder(const std::string& name) {
 }
 
 void AnalysisFiles::add_summaries(const Summaries& summaries) {
-  add_table(kSamplesFile, summaries.samples);
-  add_table(kCompositionFile, summaries.composition);
-  add_table(kInstancesFile, summaries.instances);
-  if (!summaries.expression.empty()) add_table(kPseudobulkFile, summaries.expression);
+  for_each_table(summaries, [&](const char* file, const Table& table) { add_table(file, table); });
 }
 
 void AnalysisFiles::add_comparison(const Comparison& comparison) {
@@ -134,12 +135,20 @@ Names AnalysisFiles::commit() {
   return names;
 }
 
+void write_summaries(const fs::path& folder, const Summaries& summaries) {
+  for_each_table(summaries,
+                 [&](const char* file, const Table& table) { write_csv(folder / file, table); });
+}
+
+Table read_sample_table(const fs::path& folder) {
+  return read_csv(folder / kSamplesFile, read_csv(folder / kSamplesFile).names());
+}
+
 Summaries read_summaries(const fs::path& folder) {
-  // Names stay text even where they look like numbers, and so does all that describes a sample.
+  // Names stay text even where they look like numbers.
   const Names labels = {"sample", "domain", "feature", "length_unit"};
-  const fs::path samples = folder / kSamplesFile;
   const fs::path pseudobulk = folder / kPseudobulkFile;
-  return {read_csv(samples, read_csv(samples).names()), read_csv(folder / kCompositionFile, labels),
+  return {read_sample_table(folder), read_csv(folder / kCompositionFile, labels),
           read_csv(folder / kInstancesFile, labels),
           fs::exists(pseudobulk) ? read_csv(pseudobulk, labels) : Table()};
 }

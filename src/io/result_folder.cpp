@@ -188,6 +188,16 @@ void write_result_h5ad(const fs::path& folder, const RunRequest& request, const 
   root.close();
 }
 
+std::map<std::string, Table> read_result_tables(const fs::path& folder) {
+  std::map<std::string, Table> tables;
+  const ResultContents contents = read_result_contents(folder);
+  for (const auto& [name, text_columns] : contents.tables) {
+    const fs::path file = folder / fs::path(name + ".csv").filename();
+    if (fs::exists(file) && !fs::is_empty(file)) tables[name] = read_csv(file, text_columns);
+  }
+  return tables;
+}
+
 LoadedResult load_result(const fs::path& folder, const LoadOptions& options, Journal& journal) {
   LoadedResult loaded{.run = read_run_json(folder)};
   const ResultContents contents = read_result_contents(folder);
@@ -205,11 +215,7 @@ LoadedResult load_result(const fs::path& folder, const LoadOptions& options, Jou
       load_from_inputs(folder, contents, read, loaded, told_before);
     }
   });
-  for (const auto& [name, text_columns] : contents.tables) {
-    const fs::path file = folder / fs::path(name + ".csv").filename();
-    if (fs::exists(file) && !fs::is_empty(file))
-      loaded.result.tables[name] = read_csv(file, text_columns);
-  }
+  loaded.result.tables = read_result_tables(folder);
   return loaded;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "io/names.hpp"
+#include "parcella/core/table.hpp"
 
 namespace parcella {
 
@@ -22,5 +23,8 @@ struct ResultContents {
   std::map<std::string, Names> tables;  ///< With the columns that hold text.
 };
 ResultContents read_result_contents(const std::filesystem::path& folder);
+
+/// The tables that run.json names, as far as their files are there.
+std::map<std::string, Table> read_result_tables(const std::filesystem::path& folder);
 
 }  // namespace parcella

@@ -9,6 +9,7 @@
 
 #include "io/run_json.hpp"
 #include "io/table_file.hpp"
+#include "io/workspace.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/io/result_folder.hpp"
 #include "parcella/io/sample_sheet.hpp"
@@ -17,8 +18,6 @@ namespace parcella {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kWorkspacePrefix = ".parcella-";
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==

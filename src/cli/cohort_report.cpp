@@ -1,0 +1,56 @@
+#include "cli/cohort_report.hpp"
+
+#include "analysis/tidy.hpp"
+#include "io/cohort_merge.hpp"
+#include "io/run_json.hpp"
+#include "io/text_index.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/io/csv_writer.hpp"
+
+namespace parcella::cli {
+
+namespace fs = std::filesystem;
+
+std::string render_cohort_report(const CohortFolder& folder, const Names& names,
+                                 DomainResult result, ReportContent content) {
+  std::vector<fs::path> previews;
+  for (const std::string& name : names) {
+    if (fs::exists(folder.preview(name))) previews.push_back(folder.preview(name));
+  }
+  if (previews.empty()) {
+    fail(
+        "no sample has cells for the report's maps; mend those that failed, and run "
+        "`parcella cohort` again");
+  }
+  Journal unheard;
+  const Dataset dataset = join_alike(previews, ValueKind::automatic, unheard);
+  Dictionary domains;
+  for (const std::string& name : result.domains.levels) domains.code(name);
+  domains.append(to_categorical(dataset.annotations.at("domain")), result.domains.codes);
+  result.domains.levels = domains.release();
+  const auto confidence = numbers_of(dataset.annotations, "confidence");
+  result.confidence.assign(confidence.begin(), confidence.end());
+  content.composition = read_composition(folder);
+  for (const auto& [key, value] : content.run.choices) {
+    if (key == "n_cells") content.n_cells = std::get<std::int64_t>(value);
+  }
+  return render_report(dataset, result, content);
+}
+
+std::string render_cohort_report(const CohortFolder& folder, ReportContent content) {
+  require_finished(folder);
+  const Table status = read_csv(folder.status(), {"folder", "status"});
+  Names names;
+  for (std::size_t row = 0; row < status.rows(); ++row) {
+    if (std::get<Names>(status.at("status"))[row] != "done") continue;
+    names.push_back(fs::path(std::get<Names>(status.at("folder"))[row]).filename());
+  }
+  content.run = read_run_json(folder.root);
+  return render_cohort_report(folder, names,
+                              {.method = kCohortMethod,
+                               .domains = {.levels = read_result_contents(folder.root).domains},
+                               .tables = read_result_tables(folder.root)},
+                              std::move(content));
+}
+
+}  // namespace parcella::cli

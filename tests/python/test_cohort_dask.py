@@ -1,0 +1,99 @@
+"""The cohort on Dask. Every process is started here, and listens on the loopback address."""
+
+import json
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+
+import psutil
+import pytest
+from cohorts import QUICK, results, stamps, unfinished, wait_until, write_samples, write_sheet
+from distributed import Client
+
+import parcella as pc
+
+ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@contextmanager
+def started(*arguments):
+    with subprocess.Popen([sys.executable, *map(str, arguments)]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def folder(cli, tmp_path_factory):
+    """Has sheet.csv, healthy.h5, and the results `drawn` and `given` of runs without Dask."""
+    folder = tmp_path_factory.mktemp("cohort")
+    rows = write_samples(folder)
+    sheet, healthy = write_sheet(folder, rows), folder / "healthy.h5"
+    cli("reference", *(row["path"] for row in rows[:3]), "--labels", "truth", "-o", healthy)
+    cli("cohort", sheet, "-o", folder / "drawn", "-k", 4, "--workers", 0, *QUICK)
+    cli("cohort", sheet, "-o", folder / "given", "--reference", healthy, "--workers", 0, *QUICK)
+    return folder
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A client of a `dask scheduler`, and its two `dask worker` processes."""
+    file = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+        scheduler = ("scheduler", "--port", 0, "--scheduler-file", file)
+        stack.enter_context(started("-m", "dask", *scheduler, *ON_LOOPBACK))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        worker = ("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path)
+        workers = [stack.enter_context(started("-m", "dask", *worker, *ON_LOOPBACK)) for _ in "ab"]
+        client = stack.enter_context(Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield client, workers
+
+
+def test_a_cluster_gives_the_same_labels_even_if_a_worker_is_killed(folder, cluster, monkeypatch):
+    client, workers = cluster
+    monkeypatch.chdir(folder)  # The workers are elsewhere, so relative paths are tested too.
+    given = pc.Reference.load("healthy.h5")
+    grown = pc.cohort("sheet.csv", "python", reference=given, client=client, outputs=["cells"])
+    assert results(folder / "python") == results(folder / "given")
+    assert grown.domains == [*given.domains, "novel_1"]
+
+    # A stopped worker keeps the tasks that it is given, so they are sure to be lost with it.
+    workers[0].send_signal(signal.SIGSTOP)
+    options = ("--reference", "healthy.h5", "--scheduler", client.scheduler.address, *QUICK)
+    with started("-m", "parcella", "cohort", "sheet.csv", "-o", "killed", *options) as command:
+        wait_until(lambda: any((folder / "killed").glob("work/labels/s*")))
+        assert command.poll() is None
+        workers[0].kill()
+        assert command.wait(120) == 0
+    assert results(folder / "killed") == results(folder / "given")
+    assert not unfinished(folder / "killed")
+
+
+def test_local_workers_stay_on_loopback_and_give_the_same_labels(folder):
+    # As users write scripts: without a guard against being imported.
+    (folder / "script.py").write_text(
+        "import parcella as pc\n"
+        f"pc.cohort({str(folder / 'sheet.csv')!r}, {str(folder / 'local')!r},"
+        " n_domains=4, n_workers=2, outputs=['cells'])\n"
+    )
+    with started(folder / "script.py") as script:
+        wait_until(lambda: any((folder / "local").glob("work/pieces/s*")))
+        family = [psutil.Process(script.pid), *psutil.Process(script.pid).children(recursive=True)]
+        sockets = [socket for process in family for socket in process.net_connections()]
+        assert script.wait(120) == 0
+    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+    assert results(folder / "local") == results(folder / "drawn")
+
+
+def test_python_raises_for_a_bad_sample_and_an_unknown_option(folder, tmp_path):
+    rows = [{"sample": "good", "path": folder / "s0.h5ad"}, {"sample": "bad", "path": "gone.h5ad"}]
+    sheet, settings = write_sheet(tmp_path, rows), {"reference": folder / "given", "n_workers": 0}
+    with pytest.raises(ValueError, match="--colour"):
+        pc.cohort(sheet, tmp_path / "out", colour="red", **settings)
+    with pytest.raises(ValueError, match="1 of 2 samples failed"):
+        pc.cohort(sheet, tmp_path / "out", **settings)
+    assert list(stamps(tmp_path / "out")) == ["good"]
