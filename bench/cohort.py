@@ -2,9 +2,9 @@
 
 Usage: python bench/cohort.py FILE.h5ad FOLDER [--samples 1000] [options of `parcella cohort`]
 
-FILE.h5ad comes from `tools/make_cohort.py cells`. Its samples are written to FOLDER once, and the
-sheet names them in turn until it is long enough. Each run starts afresh and writes cells.csv, the
-summaries and the cohort's report.
+FILE.h5ad comes from `tools/make_cohort.py cells`. Its samples are cropped and written to FOLDER
+once, and the sheet names them in turn until it is long enough. Each run starts afresh and writes
+cells.csv, the summaries and the cohort's report.
 """
 
 import argparse
@@ -32,13 +32,14 @@ class Run:
     command_mb: float
 
 
-def write_samples(file: Path, folder: Path) -> None:
+def write_samples(file: Path, folder: Path, most_cells: int) -> None:
     os.environ["ANNDATA_ALLOW_WRITE_NULLABLE_STRINGS"] = "1"
     import anndata as ad
 
     cohort = ad.read_h5ad(file)
     folder.mkdir(parents=True)
     for number, cells in enumerate(cohort.obs.groupby("sample", observed=True).indices.values()):
+        cells = cells[cohort.obsm["spatial"][cells, 0].argsort()[:most_cells]]
         cohort[cells].write_h5ad(folder / f"{number}.h5ad")
 
 
@@ -77,10 +78,11 @@ def main() -> int:
     parser.add_argument("file", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--cells", type=int, default=6500, help="the most in a sample")
     settings, options = parser.parse_known_args()
 
     if not (settings.folder / "inputs").exists():
-        write_samples(settings.file, settings.folder / "inputs")
+        write_samples(settings.file, settings.folder / "inputs", settings.cells)
     files = itertools.cycle(sorted((settings.folder / "inputs").iterdir()))
     lines = [f"s{number},inputs/{next(files).name}\n" for number in range(settings.samples)]
     (sheet := settings.folder / "sheet.csv").write_text("sample,path\n" + "".join(lines))

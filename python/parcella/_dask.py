@@ -12,7 +12,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from parcella import _core
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.2
 _LOCAL_SETTINGS = {
     # Dask would make the allocator return each freed block, which slows the library down.
     "distributed.nanny.pre-spawn-environ": {},
@@ -47,7 +47,11 @@ class Pool:
         if self._client.status != "running":
             raise ConnectionError("the scheduler is gone; run the command again to resume")
         ended = self._completed.next_batch(block=False)
-        return [(self._positions.pop(future), *_answer(future)) for future in ended]
+        try:
+            answers = [(False, answer) for answer in self._client.gather(ended)]
+        except Exception:
+            answers = [_answer(future) for future in ended]
+        return [(self._positions.pop(f), *a) for f, a in zip(ended, answers, strict=True)]
 
     def close(self) -> None:
         with self._stack:

@@ -125,6 +125,7 @@ class CohortRun {
   }
 
   std::vector<Outcome> dispatch(const std::vector<Task>& tasks, const char* stage) {
+    if (tasks.empty()) return {};
     return run_tasks(tasks, workers_.get(), call_.host.readers, journal_.stage(stage));
   }
 

@@ -110,7 +110,7 @@ std::string run_cohort_task(const std::string& task, const ForeignReaders& reade
 std::vector<Outcome> run_tasks(const std::vector<Task>& tasks, Workers* workers,
                                const ForeignReaders& readers, const Journal::Stage& stage) {
   std::vector<Outcome> outcomes;
-  if (workers == nullptr || tasks.empty()) {
+  if (workers == nullptr) {
     for (const Task& task : tasks) {
       check_interrupt();
       show_progress(stage, outcomes.size(), tasks.size());

@@ -171,7 +171,7 @@ void seal_cohort(const CohortFolder& folder, const std::string& fingerprint, con
 
 void retell(const RunRecord& run, Journal& journal) {
   for (const auto& [key, value] : run.choices) {
-    if (key != kFingerprint && key != kOwnFiles) journal.record(key, value);
+    if (key != kFingerprint && key != kOwnFiles && key != "threads") journal.record(key, value);
   }
   for (const std::string& warning : run.warnings) journal.warn(warning);
 }

@@ -72,7 +72,7 @@ void seal(StagedFolder& folder, const std::string& fingerprint, const RunRequest
 void seal_cohort(const CohortFolder& folder, const std::string& fingerprint, const Names& own_files,
                  const RunRequest& request, const DomainResult& result, Journal journal);
 
-/// Adds to `journal` the choices and warnings of a run, less its seal.
+/// Adds to `journal` the choices and warnings of a run, less its seal and its thread count.
 void retell(const RunRecord& run, Journal& journal);
 
 }  // namespace parcella
