@@ -90,6 +90,8 @@ def _start_local_cluster(count: int, stack: ExitStack) -> LocalCluster:
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         # Dask cannot spill the library's memory, and would pause a worker that uses much.
         memory_limit=0,
+        # Ctrl-C reaches all processes of a terminal, and it is for this one to stop the others.
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         silence_logs=logging.CRITICAL,
     )
     return stack.enter_context(cluster)

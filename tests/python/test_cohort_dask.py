@@ -1,6 +1,7 @@
 """The cohort on Dask. Every process is started here, and listens on the loopback address."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -17,8 +18,8 @@ ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "
 
 
 @contextmanager
-def started(*arguments):
-    with subprocess.Popen([sys.executable, *map(str, arguments)]) as process:
+def started(*arguments, **settings):
+    with subprocess.Popen([sys.executable, *map(str, arguments)], **settings) as process:
         try:
             yield process
         finally:
@@ -87,6 +88,19 @@ def test_local_workers_stay_on_loopback_and_give_the_same_labels(folder):
         assert script.wait(120) == 0
     assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
     assert results(folder / "local") == results(folder / "drawn")
+
+
+def test_ctrl_c_stops_the_command_and_its_workers(folder, tmp_path):
+    rows = [{"sample": f"r{at}", "path": folder / "s0.h5ad"} for at in range(500)]
+    out = tmp_path / "out"
+    command = ("cohort", write_sheet(tmp_path, rows), "-o", out, "--reference", folder / "given")
+    settings = {"process_group": 0, "stderr": subprocess.PIPE, "text": True}
+    with started("-m", "parcella", *command, "-q", *QUICK, **settings) as process:
+        wait_until(lambda: stamps(out))
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=120)[1] == "parcella: error: interrupted\n"
+    assert process.returncode == 128 + signal.SIGINT
+    assert not unfinished(out)
 
 
 def test_python_raises_for_a_bad_sample_and_an_unknown_option(folder, tmp_path):
