@@ -59,7 +59,7 @@ def cohort(
             reference = saved
         options |= {"output": output, "reference": reference, "n_domains": n_domains}
         options |= {"no_novel": not novel, "workers": n_workers, "threads": n_threads}
-        arguments = ["cohort", Path(sheet).absolute(), *_as_arguments(options)]
+        arguments = ["cohort", str(Path(sheet).absolute()), *_as_arguments(options)]
         _core.cohort([os.fsencode(argument) for argument in arguments], client, job)
     return Reference.load(output)
 
