@@ -94,7 +94,7 @@ def main() -> None:
     kidney = kidney[kidney.obs["scgp_published"].notna()].copy()
     print_row("Kidney, k = 5", "ARI, seed 0", "ARI", "Glomeruli F1", "Vessels F1")
     parity("Defaults", kidney)
-    paper = {"batch_correction": "standardize", "damp_outliers": False, "smooth_rounds": 1}
+    paper = {"batch_correction": "standardize", "smooth_rounds": 1}
     parity("The paper's settings", kidney, max_edge=35, **paper)
     parity("No feature edges", kidney, n_neighbors=0)
     parity("No spatial edges", kidney, spatial_edges=False)

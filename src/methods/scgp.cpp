@@ -41,9 +41,10 @@ void check_options(const ScgpOptions& options, const Tissue& tissue) {
 }
 
 Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
-  const Matrix<float> damped =
-      options.damp_outliers ? damp_outliers(tissue.features) : Matrix<float>();
-  const Matrix<float>& features = options.damp_outliers ? damped : tissue.features;
+  // The asinh has tamed the tails of intensities; what is left of them marks rare structures.
+  const bool damps = options.damp_outliers && tissue.kind != ValueKind::intensities;
+  const Matrix<float> damped = damps ? damp_outliers(tissue.features) : Matrix<float>();
+  const Matrix<float>& features = damps ? damped : tissue.features;
   const Neighbors similar = [&] {
     const auto stage = journal.stage("feature neighbours");
     return feature_neighbors(features, options.neighbors, seed);

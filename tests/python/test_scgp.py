@@ -221,6 +221,13 @@ def test_parity_with_the_published_kidney_labels(shared_data):
     assert max(f1_score(published == 3, found == name) for name in found.cat.categories) >= 0.85
 
 
+def test_tubules_glomeruli_and_vessels_are_found_in_all_six_kidney_regions(shared_data):
+    kidney = ad.read_h5ad(shared_data / "cohorts/kidney_codex.h5ad")
+    table = pd.crosstab(kidney.obs["scgp_published"], domains(kidney, n_domains=5)).to_numpy()[1:]
+    best_f1 = (2 * table / (table.sum(axis=1)[:, None] + table.sum(axis=0))).max(axis=1)
+    assert (best_f1 >= [0.85, 0.6, 0.85, 0.85, 0.7]).all()
+
+
 @pytest.fixture(scope="module")
 def slow_input():
     rng = np.random.default_rng(0)
