@@ -75,7 +75,7 @@ std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset, cons
   if (kind == ValueKind::intensities) {
     model.cofactors = logarithmic_cofactors(rows.dense(0, rows.rows()));
   }
-  return {std::move(model), {first_indices(features.size()), features}};
+  return {std::move(model), FeatureMatch{first_indices(features.size()), features}};
 }
 
 void fit_scaling(const NormalizedRows& rows, FeatureModel& model) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "parcella/core/error.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/methods/reference.hpp"
@@ -19,8 +21,7 @@ LabeledRows relabel(const LabeledRows& set, const Categorical& renamed,
   Random random(kDefaultSeed);
   for (std::size_t old = 0; old < cells.size(); ++old) {
     if (renamed.codes[old] < 0) continue;
-    const auto count =
-        static_cast<std::size_t>(cells[old] / cells_per_row[renamed.codes[old]] + 0.5);
+    const auto count = std::lround(cells[old] / cells_per_row[renamed.codes[old]]);
     for (const Index i : random.sample(members[old].size(), count)) kept.push_back(members[old][i]);
   }
   return {take_rows(set.rows, kept), take(renamed.codes, take(set.domains, kept))};

@@ -62,8 +62,8 @@ std::pair<Matrix<float>, LabeledRows> common_features(const QuerySample& sample)
   auto shift = view.discriminant.fit(sample.stacked, first_indices(sample.size()), true).shift;
   Matrix<float> scores = sample.scores;
   subtract_rows(scores, std::vector<Index>(sample.size(), 0), {1, scores.cols(), std::move(shift)});
-  return {std::move(scores),
-          {multiply(reference.pseudo_nodes.rows, view.to_query), reference.pseudo_nodes.domains}};
+  return {std::move(scores), LabeledRows{multiply(reference.pseudo_nodes.rows, view.to_query),
+                                         reference.pseudo_nodes.domains}};
 }
 
 }  // namespace

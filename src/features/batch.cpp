@@ -16,15 +16,6 @@ constexpr std::size_t kStates = 24;
 /// What a squared shift costs beside a squared residual. It only decides between near ties.
 constexpr double kShiftCost = 0.05;
 
-void subtract(Matrix<float>& points, std::span<const Index> batches, const Matrix<float>& shifts) {
-  parallel_for(
-      points.rows(),
-      [&](std::size_t i) {
-        for (std::size_t j = 0; j < points.cols(); ++j) points(i, j) -= shifts(batches[i], j);
-      },
-      kCellBlock);
-}
-
 struct Alignment {
   Matrix<float> shifts;
   std::vector<double> costs;  ///< Per batch.
@@ -37,10 +28,10 @@ Alignment align(const Matrix<float>& points, std::span<const Index> batches,
   const auto sizes = count_labels(batches);
   for (int round = 0; round < rounds; ++round) {
     Matrix<float> moved = points;
-    subtract(moved, batches, shifts);
+    subtract_rows(moved, batches, shifts);
     const Neighbors nearest = nearest_rows(moved, states, 1);
     moved = points;
-    subtract(moved, nearest.indices.flat(), states);
+    subtract_rows(moved, nearest.indices.flat(), states);
     shifts = group_means(moved, batches, shifts.rows());
     std::fill(costs.begin(), costs.end(), 0);
     for (std::size_t i = 0; i < points.rows(); ++i) {
@@ -87,7 +78,7 @@ Alignment settle(const Matrix<float>& points, std::span<const Index> batches, Ma
   for (int round = 0; round < 3; ++round) {
     center_columns(alignment.shifts);
     Matrix<float> aligned = points;
-    subtract(aligned, batches, alignment.shifts);
+    subtract_rows(aligned, batches, alignment.shifts);
     alignment = align_twice(points, batches, find_states(aligned, seed), alignment.shifts);
   }
   center_columns(alignment.shifts);
@@ -124,7 +115,7 @@ void remove_batch_shifts(Matrix<float>& points, std::span<const Index> batches, 
                          Seed seed) {
   const auto rows = balanced_rows(batches, count, seed);
   const auto batch_of_row = take(std::vector(batches.begin(), batches.end()), rows);
-  subtract(points, batches, batch_shifts(take_rows(points, rows), batch_of_row, count, seed));
+  subtract_rows(points, batches, batch_shifts(take_rows(points, rows), batch_of_row, count, seed));
 }
 
 }  // namespace parcella

@@ -93,7 +93,7 @@ class AnnDataReader {
     const Names names =
         input_.options.coordinates.empty() ? default_coordinates() : input_.options.coordinates;
     if (names.size() == 1) {
-      const std::string key = names[0].substr(names[0].starts_with("obsm/") ? 5 : 0);
+      std::string key = names[0].substr(names[0].starts_with("obsm/") ? 5 : 0);
       auto matrix = file_.dense<double>(member("obsm", key));
       if (!matrix)
         fail("obsm['{}'] is not a matrix of numbers; name other coordinates with --coordinates",

@@ -63,6 +63,7 @@ Column with_gaps(const Column& column, const std::vector<Index>& rows) {
   }
   if (const auto* numbers = std::get_if<std::vector<double>>(&column)) {
     std::vector<double> taken;
+    taken.reserve(rows.size());
     for (const Index row : rows) taken.push_back(row < 0 ? std::nan("") : (*numbers)[row]);
     return taken;
   }

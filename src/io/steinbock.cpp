@@ -43,7 +43,7 @@ Dataset read_image(const fs::path& intensities, const fs::path& regionprops, Inp
   Dataset cells = read_cells(values, layout, input);
   attach_positions(cells, positions, regionprops, input);
   const std::string prefix = stem_of(intensities) + "_";
-  for (std::string& id : cells.cell_ids) id = prefix + id;
+  for (std::string& id : cells.cell_ids) id.insert(0, prefix);
   cells.kind = ValueKind::intensities;
   cells.passive_features = find_passive_channels(cells.feature_names);
   return cells;

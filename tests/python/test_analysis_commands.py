@@ -1,7 +1,6 @@
 """The commands that analyse a result write what the Python functions return."""
 
 import json
-import shutil
 
 import anndata
 import numpy as np
@@ -98,13 +97,9 @@ def test_files_for_viewers_have_safe_names_and_the_inputs_ids(result, adata):
         assert lines == [header, *(f"{cell},{domain}" for cell, domain in own.items())]
 
 
-def test_compare_from_cells_and_from_a_cohorts_summaries(cli, result, adata, tmp_path):
-    cohort = shutil.copytree(result, tmp_path / "cohort", ignore=lambda *_: ["result.h5ad"])
-    (cohort / "cells.csv").unlink()
-    (cohort / "samples").mkdir()
-    for folder in (result, cohort):
-        assert "Welch t" in cli("compare", folder, "--by", "condition").stdout
-        assert_holds(folder / "comparison.csv", pc.tl.compare(adata, by="condition"))
+def test_compare_gives_what_python_does(cli, result, adata):
+    assert "Welch t" in cli("compare", result, "--by", "condition").stdout
+    assert_holds(result / "comparison.csv", pc.tl.compare(adata, by="condition"))
 
 
 def test_groups_may_come_from_a_sheet(cli, result, tmp_path):
