@@ -26,6 +26,5 @@ dependencies:
   - pkg-config
   - pugixml
   - python>=3.11
-  - spectralib
   - tbb-devel
   - zlib

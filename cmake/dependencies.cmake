@@ -1,7 +1,6 @@
 include(${CMAKE_CURRENT_LIST_DIR}/linked_libraries.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(Spectra REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nanoflann REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -12,7 +11,6 @@ set_source_files_properties(src/io/hdf5_parallel.cpp PROPERTIES INCLUDE_DIRECTOR
 
 set(PARCELLA_HEADER_LIBRARIES
     Eigen3::Eigen
-    Spectra::Spectra
     Boost::headers
     nanoflann::nanoflann
     FastFloat::fast_float

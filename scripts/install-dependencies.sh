@@ -17,7 +17,6 @@ packages=(
   liblzf-dev
   libnanoflann-dev
   libpugixml-dev
-  libspectra-dev
   libtbb-dev
   libtiff-dev
   ninja-build

@@ -1,12 +1,11 @@
 #include "parcella/core/linear_algebra.hpp"
 
-#include <Spectra/SymEigsSolver.h>
-
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <stdexcept>
 
 #include "parcella/core/parallel.hpp"
+#include "parcella/core/random.hpp"
 
 namespace parcella {
 namespace {
@@ -39,18 +38,26 @@ Eigen::LLT<Eigen::MatrixXd> factorize(const Matrix<double>& matrix) {
   return factors;
 }
 
-struct Operator {
-  using Scalar = double;
-  Eigen::Index size;
-  const std::function<void(const double*, double*)>& apply;
-
-  Eigen::Index rows() const { return size; }
-  Eigen::Index cols() const { return size; }
-  void perform_op(const double* in, double* out) const {
-    check_interrupt();
-    apply(in, out);
+/// Removes from `vector` its part in the first columns of `basis`, and returns that part. The
+/// second pass removes what rounding left.
+Eigen::VectorXd orthogonalize(const Eigen::MatrixXd& basis, Eigen::Index columns,
+                              Eigen::VectorXd& vector) {
+  Eigen::VectorXd removed = Eigen::VectorXd::Zero(columns);
+  for (int pass = 0; pass < 2; ++pass) {
+    const Eigen::VectorXd part = basis.leftCols(columns).transpose() * vector;
+    vector.noalias() -= basis.leftCols(columns) * part;
+    removed += part;
   }
-};
+  return removed;
+}
+
+Eigen::VectorXd fresh_direction(const Eigen::MatrixXd& basis, Eigen::Index columns,
+                                Random& random) {
+  Eigen::VectorXd vector(basis.rows());
+  for (double& value : vector) value = random.uniform() - 0.5;
+  orthogonalize(basis, columns, vector);
+  return vector.normalized();
+}
 
 }  // namespace
 
@@ -73,15 +80,43 @@ EigenPairs generalized_eigen(const Matrix<double>& a, const Matrix<double>& b) {
 
 EigenPairs largest_eigen(std::size_t size, std::size_t count,
                          const std::function<void(const double*, double*)>& apply) {
-  Operator matrix{static_cast<Eigen::Index>(size), apply};
-  const auto basis = static_cast<Eigen::Index>(std::min(size, 2 * count + 20));
-  Spectra::SymEigsSolver<Operator> solver(matrix, static_cast<Eigen::Index>(count), basis);
-  solver.init();
-  solver.compute(Spectra::SortRule::LargestAlge, 2000, 1e-6);
-  if (solver.info() != Spectra::CompInfo::Successful) {
-    throw std::runtime_error("the eigenvalue iteration did not converge");
+  constexpr int kMostRestarts = 2000;
+  constexpr double kTolerance = 1e-6;
+  const auto wanted = static_cast<Eigen::Index>(count);
+  const auto width = static_cast<Eigen::Index>(std::min(size, 2 * count + 20));
+  Random random(kDefaultSeed);
+  Eigen::MatrixXd basis(size, width + 1);
+  Eigen::MatrixXd projected = Eigen::MatrixXd::Zero(width, width);  // Its lower triangle.
+  Eigen::VectorXd image(size);
+  basis.col(0) = fresh_direction(basis, 0, random);
+  Eigen::Index kept = 0;
+  for (int restart = 0; restart < kMostRestarts; ++restart) {
+    double left = 0;
+    for (Eigen::Index j = kept; j < width; ++j) {
+      check_interrupt();
+      apply(basis.col(j).data(), image.data());
+      const double length = image.norm();
+      projected.row(j).head(j + 1) = orthogonalize(basis, j + 1, image);
+      left = image.norm();
+      // With nothing left, the basis spans an invariant subspace and must go on outside it.
+      basis.col(j + 1) =
+          left > 1e-12 * length ? image / left : fresh_direction(basis, j + 1, random);
+    }
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(projected);
+    const Eigen::VectorXd values = solver.eigenvalues().reverse();
+    const Eigen::MatrixXd vectors = solver.eigenvectors().rowwise().reverse();
+    const double error = left * vectors.row(width - 1).head(wanted).cwiseAbs().maxCoeff();
+    if (error <= kTolerance * std::max(std::abs(values[wanted - 1]), 1e-3 * std::abs(values[0]))) {
+      return oriented(values.head(wanted), basis.leftCols(width) * vectors.leftCols(wanted));
+    }
+    // A thick restart (Wu and Simon 2000) keeps the best approximations.
+    kept = (wanted + width) / 2;
+    basis.leftCols(kept) = basis.leftCols(width) * vectors.leftCols(kept);
+    basis.col(kept) = basis.col(width);
+    projected.setZero();
+    projected.diagonal().head(kept) = values.head(kept);
   }
-  return oriented(solver.eigenvalues(), solver.eigenvectors());
+  throw std::runtime_error("the eigenvalue iteration did not converge");
 }
 
 Matrix<double> cholesky(const Matrix<double>& matrix) {

@@ -7,8 +7,8 @@
 
 namespace parcella {
 
-// Small dense problems in double precision. Eigen and Spectra stay behind this header because they
-// take long to compile.
+// Small dense problems in double precision. Eigen stays behind this header because it
+// takes long to compile.
 
 struct EigenPairs {
   std::vector<double> values;  ///< Descending.
