@@ -15,7 +15,7 @@ python3 fuzz/seeds.py $build/corpus
 TIMEFORMAT='%U s user, %S s system, %R s in all'
 for target in "${targets[@]}"; do
   echo "$target (log and any failing input in $build)"
-  time nice -n 19 "$build/$target" "$build/corpus/$target" -max_total_time="$seconds" -max_len=4096 \
+  time "$build/$target" "$build/corpus/$target" -max_total_time="$seconds" -max_len=4096 \
     -rss_limit_mb=10000 -artifact_prefix="$build/$target-" 2>"$build/$target.log"
   tail -n 1 "$build/$target.log"
 done

@@ -1,5 +1,7 @@
 #include "io/cell_table.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "io/text_index.hpp"

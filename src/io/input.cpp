@@ -1,4 +1,6 @@
 #include "io/buffer.hpp"
+
+#include <fmt/ranges.h>
 #include "io/reader.hpp"
 #include "parcella/core/error.hpp"
 

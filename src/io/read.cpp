@@ -1,5 +1,7 @@
 #include "parcella/io/read.hpp"
 
+#include <fmt/ranges.h>
+
 #include "io/buffer.hpp"
 #include "io/reader.hpp"
 #include "io/table_file.hpp"

@@ -1,5 +1,7 @@
 #include "io/tenx_matrix.hpp"
 
+#include <fmt/ranges.h>
+
 #include "io/anndata_file.hpp"
 #include "io/matrix_market.hpp"
 #include "io/table_file.hpp"
