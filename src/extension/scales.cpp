@@ -10,6 +10,7 @@ namespace parcella {
 namespace {
 
 void copy_into(FloatView from, MatrixView<float> to) {
+  if (from.cols == 0) return;
   for (std::size_t i = 0; i < from.rows; ++i) std::copy_n(&from(i, 0), from.cols, &to(i, 0));
 }
 
