@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
 #include "simulate/anatomy.hpp"
+#include "simulate/counts.hpp"
 
 namespace parcella {
 namespace {
@@ -138,56 +138,18 @@ void draw_intensities(const Matrix<float>& levels, std::span<const std::size_t> 
   }
 }
 
-/// The gene of each molecule, ascending. Some repeat the last one, which overdisperses the counts.
-std::vector<Index> draw_molecules(const Matrix<float>& levels_up_to,
-                                  std::span<const std::size_t> residents,
-                                  const SimulationOptions& options, Random& random) {
+/// Some molecules repeat the last one, which overdisperses the counts.
+void draw_molecules(const GeneLottery& lottery, std::span<const std::size_t> residents,
+                    const SimulationOptions& options, Random& random, MoleculeCounter& counter) {
   const double total = options.depth * std::exp(2 * kSizeSpread * random.normal());
   const double burst = options.noise / (options.noise + 1.5);
-  std::vector<Index> genes(static_cast<std::size_t>(std::ceil(total)));
-  for (std::size_t i = 0; i < genes.size(); ++i) {
-    if (i > 0 && random.uniform() < burst) {
-      genes[i] = genes[i - 1];
-      continue;
+  Index gene = 0;
+  for (std::size_t i = 0; i < total; ++i) {
+    if (i == 0 || random.uniform() >= burst) {
+      gene = lottery.draw(residents[random.below(residents.size())], random);
     }
-    const auto sums = levels_up_to.row(residents[random.below(residents.size())]);
-    const double drawn = random.uniform() * sums.back();
-    genes[i] = std::upper_bound(sums.begin(), sums.end() - 1, drawn) - sums.begin();
+    counter.add(gene);
   }
-  std::sort(genes.begin(), genes.end());
-  return genes;
-}
-
-/// Compressed sparse rows under construction.
-struct CountRows {
-  std::vector<std::int64_t> sizes;
-  std::vector<Index> genes;
-  std::vector<float> counts;
-
-  void add(const std::vector<Index>& molecules) {
-    sizes.push_back(0);
-    for (const Index gene : molecules) {
-      if (sizes.back() == 0 || genes.back() != gene) {
-        genes.push_back(gene);
-        counts.push_back(0);
-        ++sizes.back();
-      }
-      ++counts.back();
-    }
-  }
-};
-
-Values join(std::vector<CountRows> blocks, std::size_t features) {
-  CountRows all{.sizes = {0}};
-  for (CountRows& block : blocks) {
-    all.sizes.insert(all.sizes.end(), block.sizes.begin(), block.sizes.end());
-    all.genes.insert(all.genes.end(), block.genes.begin(), block.genes.end());
-    all.counts.insert(all.counts.end(), block.counts.begin(), block.counts.end());
-    block = {};
-  }
-  std::partial_sum(all.sizes.begin(), all.sizes.end(), all.sizes.begin());
-  return Values::sparse(features, std::move(all.sizes), std::move(all.genes),
-                        std::move(all.counts));
 }
 
 class Simulator {
@@ -212,7 +174,7 @@ class Simulator {
 
   Dataset run() && {
     parallel_for(options_.samples, [&](std::size_t sample) { add_sample(sample); });
-    dataset_.values = counts_ ? join(std::move(count_blocks_), feature_count(options_))
+    dataset_.values = counts_ ? join_rows(std::move(count_blocks_), feature_count(options_))
                               : Values::dense(std::move(intensities_));
     dataset_.annotations.set("truth", to_categorical(truth_));
     dataset_.annotations.set("cell_type", to_categorical(types_));
@@ -232,24 +194,25 @@ class Simulator {
     std::fill_n(dataset_.samples.codes.begin() + first, options_.cells, static_cast<Index>(sample));
     std::fill_n(conditions_.codes.begin() + first, options_.cells, diseased ? 1 : 0);
 
-    Matrix<float> levels = sample_levels(biology_.levels, options_, diseased, random);
-    for (std::size_t row = 0; counts_ && row < levels.rows(); ++row) {
-      std::partial_sum(levels.row(row).begin(), levels.row(row).end(), levels.row(row).begin());
-    }
+    const Matrix<float> levels = sample_levels(biology_.levels, options_, diseased, random);
+    const GeneLottery lottery(counts_ ? levels : Matrix<float>());
     const Seed seed = random();
     parallel_blocks(options_.cells, kCellBlock, [&](std::size_t begin, std::size_t end) {
       Random own(seed, begin);
-      CountRows& rows = count_blocks_[sample * blocks_per_sample_ + begin / kCellBlock];
+      MoleculeCounter counter(lottery.genes());
+      CountRows rows;
       std::vector<std::size_t> residents(has_spots(options_) ? kCellsPerSpot : 1);
       for (std::size_t cell = first + begin; cell < first + end; ++cell) {
         for (std::size_t& row : residents) row = biology_.draw_resident(truth_.codes[cell], own);
         types_.codes[cell] = biology_.types[residents[0]];
         if (counts_) {
-          rows.add(draw_molecules(levels, residents, options_, own));
+          draw_molecules(lottery, residents, options_, own, counter);
+          counter.finish_cell(rows);
         } else {
           draw_intensities(levels, residents, options_.noise, own, intensities_.row(cell));
         }
       }
+      count_blocks_[sample * blocks_per_sample_ + begin / kCellBlock] = std::move(rows);
     });
   }
 
