@@ -66,12 +66,12 @@ Neighbors search_all(const Matrix<float>& queries, std::span<const Index> query_
   return found;
 }
 
-Neighbors search_exactly(const Matrix<float>& queries, const Matrix<float>& points,
-                         std::size_t count, bool skip_self) {
+Neighbors search_exactly(const Matrix<float>& queries, std::span<const Index> query_rows,
+                         const Matrix<float>& points, std::size_t count, bool skip_self) {
   std::vector<std::vector<Index>> pieces;
   append_pieces(first_indices(points.rows()), 1024, pieces);
-  return search_all(queries, first_indices(queries.rows()), points,
-                    pack_blocks(points, pieces, column_means(points)), count, skip_self);
+  return search_all(queries, query_rows, points, pack_blocks(points, pieces, column_means(points)),
+                    count, skip_self);
 }
 
 /// A few of Lloyd's rounds on a sample. The lists only have to be compact, not optimal.
@@ -112,19 +112,23 @@ class ListIndex {
     }
   }
 
-  Neighbors search() {
+  Neighbors search(std::span<const Index> queries) {
     const float reach = calibrate_reach();
-    Neighbors found = empty_neighbors(points_.rows(), count_);
+    std::vector<Index> place(points_.rows(), -1);
+    for (Index at = 0; at < std::ssize(queries); ++at) place[queries[at]] = at;
+    auto order = order_;
+    std::erase_if(order, [&](Index row) { return place[row] < 0; });
+    Neighbors found = empty_neighbors(queries.size(), count_);
     const std::size_t batch = std::clamp<std::size_t>(points_.rows() / 64, 2048, 8192);
-    parallel_blocks(order_.size(), batch, [&](std::size_t begin, std::size_t end) {
-      const auto rows = std::span(order_).subspan(begin, end - begin);
+    parallel_blocks(order.size(), batch, [&](std::size_t begin, std::size_t end) {
+      const auto rows = std::span(order).subspan(begin, end - begin);
       Shortlists lists = scan_own_lists(rows);
       const auto visitors = choose_visits(lists, reach);
       for (std::size_t list = 0; list < lists_.size(); ++list) {
         scan_block(points_, visitors[list], lists_[list], lists);
       }
       for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-        copy_shortlist(points_, points_, lists, slot, found, rows[slot]);
+        copy_shortlist(points_, points_, lists, slot, found, place[rows[slot]]);
       }
     });
     return found;
@@ -230,16 +234,22 @@ class ListIndex {
 }  // namespace
 
 Neighbors feature_neighbors(const Matrix<float>& points, std::size_t count, Seed seed) {
+  return feature_neighbors(points, first_indices(points.rows()), count, seed);
+}
+
+Neighbors feature_neighbors(const Matrix<float>& points, std::span<const Index> queries,
+                            std::size_t count, Seed seed) {
   count = std::min(count, std::max<std::size_t>(points.rows(), 1) - 1);
   if (points.rows() <= kLargestExact || count == 0) {
-    return search_exactly(points, points, count, true);
+    return search_exactly(points, queries, points, count, true);
   }
-  return ListIndex(points, count, seed).search();
+  return ListIndex(points, count, seed).search(queries);
 }
 
 Neighbors nearest_rows(const Matrix<float>& queries, const Matrix<float>& points,
                        std::size_t count) {
-  return search_exactly(queries, points, std::min(count, points.rows()), false);
+  return search_exactly(queries, first_indices(queries.rows()), points,
+                        std::min(count, points.rows()), false);
 }
 
 std::vector<Edge> neighbor_edges(const Neighbors& neighbors, std::size_t count) {

@@ -18,6 +18,10 @@ struct Neighbors {
 /// that widens until a sample of rows shows a recall of 0.97.
 Neighbors feature_neighbors(const Matrix<float>& points, std::size_t count, Seed seed);
 
+/// The same for some distinct rows only. Their neighbours still come from all.
+Neighbors feature_neighbors(const Matrix<float>& points, std::span<const Index> queries,
+                            std::size_t count, Seed seed);
+
 /// The exact nearest `points` of each query, at a cost of queries × points.
 Neighbors nearest_rows(const Matrix<float>& queries, const Matrix<float>& points,
                        std::size_t count);
