@@ -1,7 +1,7 @@
 #include "parcella/analysis/meshes.hpp"
 
+#include <bit>
 #include <cmath>
-#include <unordered_map>
 
 #include "analysis/tidy.hpp"
 #include "analysis/voxels.hpp"
@@ -23,42 +23,34 @@ Point3 normal_of(const Point3& a, const Point3& b, const Point3& c) {
   return {u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]};
 }
 
-/// Positive inside the domain. Blurring rounds the voxels off, but no voxel changes side, so thin
-/// parts survive.
-std::vector<float> domain_field(const Voxels& voxels, std::span<const Index> domains,
-                                Index domain) {
-  constexpr float kLeastDepth = 0.1F;
-  const auto is_inside = [&](Index cell) { return cell >= 0 && domains[cell] == domain; };
-  std::vector<float> field(voxels.cells().size());
-  std::transform(voxels.cells().begin(), voxels.cells().end(), field.begin(), is_inside);
-  blur(field, voxels.box());
-  for (std::size_t at = 0; at < field.size(); ++at) {
-    field[at] = is_inside(voxels.cells()[at]) ? std::max(field[at] - 0.5F, kLeastDepth)
-                                              : std::min(field[at] - 0.5F, -kLeastDepth);
-  }
-  return field;
-}
-
-/// Marching tetrahedra, which has no ambiguous case, so that the surface is always closed.
+/// Marching tetrahedra, which has no ambiguous case, so that the surface is always closed. The
+/// corners of a cube of voxels are numbered by their steps from the first: 1 for x, 2 for y and 4
+/// for z. Each edge of a tetrahedron then leads from the first corner of some cube.
 class Surface {
  public:
-  Surface(const Voxels& voxels, std::vector<float> field)
-      : voxels_(voxels), field_(std::move(field)) {
-    const Box& box = voxels.box();
-    const std::size_t x = 1;
-    const std::size_t y = box.stride(1);
-    const std::size_t z = box.stride(2);
-    for (std::size_t at = 0; at + x + y + z < box.size(); ++at) {
-      if (at % z == 0) check_interrupt();
-      int inside = 0;
-      for (const std::size_t row : {at, at + y, at + z, at + y + z}) {
-        inside += static_cast<int>(field_[row] > 0) + static_cast<int>(field_[row + x] > 0);
+  Surface(const Voxels& voxels, std::span<const Index> domains, Index domain)
+      : voxels_(voxels), inside_(voxels.cells().size()) {
+    std::transform(voxels.cells().begin(), voxels.cells().end(), inside_.begin(),
+                   [&](Index cell) { return cell >= 0 && domains[cell] == domain; });
+    for (unsigned corner = 0; corner < 8; ++corner) {
+      for (const unsigned axis : {0U, 1U, 2U}) {
+        offsets_[corner] += (corner >> axis & 1U) * voxels.box().stride(axis);
       }
-      if (inside == 0 || inside == 8) continue;
+    }
+    recent_.resize(std::bit_ceil(offsets_[7] + 1));
+    // Backwards, so that the cubes at the other corners have their vertices already.
+    for (std::size_t cube = inside_.size() - offsets_[7]; cube-- > 0;) {
+      if (cube % (1 << 16) == 0) check_interrupt();
+      unsigned inside = 0;
+      for (unsigned corner = 0; corner < 8; ++corner) {
+        inside |= unsigned{inside_[cube + offsets_[corner]]} << corner;
+      }
+      if (inside == 0 || inside == 255) continue;
+      add_vertices(cube, inside_[cube] != 0 ? ~inside & 255U : inside);
       // Each path along the cube's edges from one corner to the opposite one spans a tetrahedron.
-      std::array steps = {x, y, z};
+      std::array steps = {1U, 2U, 4U};
       do {
-        cut({at, at + steps[0], at + steps[0] + steps[1], at + x + y + z});
+        cut(cube, inside, {0, steps[0], steps[0] | steps[1], 7});
       } while (std::next_permutation(steps.begin(), steps.end()));
     }
   }
@@ -73,45 +65,71 @@ class Surface {
   }
 
  private:
-  Index vertex(std::size_t inside, std::size_t outside) {
-    const auto [entry, is_new] =
-        ids_.try_emplace(inside << 32 | outside, static_cast<Index>(places_.size()));
-    if (is_new) {
-      const double share = field_[inside] / (field_[inside] - field_[outside]);
-      Point3& place = places_.emplace_back(voxels_.box().place_of(inside));
-      const Point3 end = voxels_.box().place_of(outside);
-      for (const int axis : {0, 1, 2}) place[axis] += share * (end[axis] - place[axis]);
-    }
-    return entry->second;
+  /// The vertices on the edges from a cube's first corner.
+  struct Crossings {
+    Index first = 0;
+    unsigned ends = 0;  ///< A bit for each corner on the other side of the surface.
+  };
+
+  static Point3 place_of(unsigned corner) {
+    return {1.0 * (corner & 1U), 1.0 * (corner >> 1 & 1U), 1.0 * (corner >> 2)};
   }
 
-  void cut(std::array<std::size_t, 4> v) {
-    const auto inside =
-        std::partition(v.begin(), v.end(), [&](std::size_t at) { return field_[at] > 0; }) -
-        v.begin();
-    if (inside == 0 || inside == 4) return;
-    const Point3 outward = minus(voxels_.box().place_of(v[3]), voxels_.box().place_of(v[0]));
+  /// How far a voxel lies from the surface, once blurred with weights of 1, 2, 1 along each axis.
+  /// That rounds the voxels off, but none changes side, so thin parts survive.
+  double depth(std::size_t voxel) const {
+    constexpr double kLeastDepth = 0.1;
+    const auto along = [&](std::size_t stride, auto inner) {
+      return
+          [=](std::size_t at) { return inner(at - stride) + 2 * inner(at) + inner(at + stride); };
+    };
+    const auto own = [&](std::size_t at) { return inside_[at]; };
+    const double excess = along(offsets_[4], along(offsets_[2], along(1, own)))(voxel) / 64.0 - 0.5;
+    return std::max(inside_[voxel] != 0 ? excess : -excess, kLeastDepth);
+  }
+
+  Crossings& crossings_of(std::size_t cube) { return recent_[cube & (recent_.size() - 1)]; }
+
+  void add_vertices(std::size_t cube, unsigned ends) {
+    crossings_of(cube) = {static_cast<Index>(places_.size()), ends};
+    const Point3 start = voxels_.box().place_of(cube);
+    const double near = depth(cube);
+    for (; ends != 0; ends &= ends - 1) {
+      const unsigned end = std::countr_zero(ends);
+      const double share = near / (near + depth(cube + offsets_[end]));
+      Point3& place = places_.emplace_back(start);
+      for (const int axis : {0, 1, 2}) place[axis] += share * place_of(end)[axis];
+    }
+  }
+
+  void cut(std::size_t cube, unsigned inside, std::array<unsigned, 4> v) {
+    const auto is_inside = [&](unsigned corner) { return (inside >> corner & 1U) != 0; };
+    const auto count = std::partition(v.begin(), v.end(), is_inside) - v.begin();
+    const auto vertex = [&](int a, int b) -> Index {
+      const auto [first, ends] = crossings_of(cube + offsets_[v[a] & v[b]]);
+      return first + std::popcount(ends & ((1U << (v[a] ^ v[b])) - 1));
+    };
+    const Point3 outward = minus(place_of(v[3]), place_of(v[0]));
     const auto add = [&](std::array<Index, 3> face) {
       if (dot(normal_of(places_[face[0]], places_[face[1]], places_[face[2]]), outward) < 0) {
         std::swap(face[1], face[2]);
       }
-      corners_.insert(corners_.end(), face.begin(), face.end());
+      for (const Index corner : face) corners_.push_back(corner);
     };
-    if (inside == 1) add({vertex(v[0], v[1]), vertex(v[0], v[2]), vertex(v[0], v[3])});
-    if (inside == 3) add({vertex(v[0], v[3]), vertex(v[1], v[3]), vertex(v[2], v[3])});
-    if (inside == 2) {
-      const std::array quad = {vertex(v[0], v[2]), vertex(v[0], v[3]), vertex(v[1], v[3]),
-                               vertex(v[1], v[2])};
-      add({quad[0], quad[1], quad[2]});
-      add({quad[0], quad[2], quad[3]});
+    if (count == 1) add({vertex(0, 1), vertex(0, 2), vertex(0, 3)});
+    if (count == 3) add({vertex(0, 3), vertex(1, 3), vertex(2, 3)});
+    if (count == 2) {
+      add({vertex(0, 2), vertex(0, 3), vertex(1, 3)});
+      add({vertex(0, 2), vertex(1, 3), vertex(1, 2)});
     }
   }
 
   const Voxels& voxels_;
-  std::vector<float> field_;
+  std::vector<std::uint8_t> inside_;
+  std::array<std::size_t, 8> offsets_{};  ///< From a cube's first voxel to each corner's.
+  std::vector<Crossings> recent_;         ///< Of the last level of cubes, as a ring.
   std::vector<Point3> places_;
   std::vector<Index> corners_;
-  std::unordered_map<std::size_t, Index> ids_;
 };
 
 /// The volume inside, by the divergence theorem, and the area.
@@ -139,7 +157,7 @@ class MeshCollector {
     std::vector<Mesh> meshes(members.size());
     parallel_for(members.size(), [&](std::size_t domain) {
       if (members[domain].empty()) return;
-      meshes[domain] = Surface(voxels, domain_field(voxels, domains.codes, domain)).mesh();
+      meshes[domain] = Surface(voxels, domains.codes, domain).mesh();
     });
     const double um = um_per_unit_.value_or(1);
     for (std::size_t domain = 0; domain < members.size(); ++domain) {

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <unordered_map>
 
+#include "analysis/bounds.hpp"
 #include "analysis/plane.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
@@ -17,15 +18,11 @@ using Triangle = std::array<Index, 3>;
 /// The cells, followed by four far corners, so that triangles surround every cell.
 std::vector<Point> with_frame(const Matrix<double>& cells, double distance) {
   std::vector<Point> points;
-  Point low = point_at(cells, 0);
-  Point high = low;
-  for (std::size_t row = 0; row < cells.rows(); ++row) {
-    const Point point = points.emplace_back(point_at(cells, row));
-    for (const int axis : {0, 1}) {
-      low[axis] = std::min(low[axis], point[axis] - distance);
-      high[axis] = std::max(high[axis], point[axis] + distance);
-    }
-  }
+  points.reserve(cells.rows() + 4);
+  for (std::size_t row = 0; row < cells.rows(); ++row) points.push_back(point_at(cells, row));
+  const auto [x, y, z] = bounds_of(cells);
+  const Point low = {x.low - distance, y.low - distance};
+  const Point high = {x.high + distance, y.high + distance};
   points.insert(points.end(), {low, high, {low[0], high[1]}, {high[0], low[1]}});
   return points;
 }

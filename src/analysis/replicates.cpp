@@ -74,12 +74,18 @@ std::vector<double> ratios(std::vector<double> parts, const std::vector<double>&
 }
 
 void add_shares(const Table& table, const Grouping& composition, std::vector<Measure>& measures) {
+  struct Share {
+    const char* name;
+    std::vector<double> amounts;
+    std::vector<double> totals;
+  };
+  std::array shares = {Share{"cell_share", numbers_of(table, "n_cells")},
+                       Share{"area_share", numbers_of(table, "area")},
+                       Share{"volume_share", numbers_of(table, "volume")}};
+  for (Share& share : shares) share.totals = composition.sum_all(share.amounts);
   for (const std::string& domain : composition.domains()) {
-    for (const auto& [name, source] :
-         {std::pair{"cell_share", "n_cells"}, {"area_share", "area"}, {"volume_share", "volume"}}) {
-      const auto amounts = numbers_of(table, source);
-      measures.push_back({"share", domain, name,
-                          ratios(composition.sum(domain, amounts), composition.sum_all(amounts))});
+    for (const auto& [name, amounts, totals] : shares) {
+      measures.push_back({"share", domain, name, ratios(composition.sum(domain, amounts), totals)});
     }
   }
 }
@@ -102,13 +108,16 @@ void add_instances(const Summaries& summaries, const Grouping& composition, cons
   const auto cells = composition.sum_all(numbers_of(summaries.composition, "n_cells"));
   const double factor = density_factor(summaries.composition);
   const Grouping instances(summaries.instances, design);
+  std::vector<std::pair<const char*, std::vector<double>>> sizes;
+  for (const char* name : {"area", "perimeter", "elongation", "thickness", "volume"}) {
+    sizes.emplace_back(name, numbers_of(summaries.instances, name));
+  }
   for (const std::string& domain : composition.domains()) {
     // A bare count would mostly tell how much tissue was imaged.
     const auto count = composition.sum(domain, counts);
     measures.push_back({"instance", domain, "density", ratios(count, areas, factor)});
     measures.push_back({"instance", domain, "per_1000_cells", ratios(count, cells, 1000)});
-    for (const char* name : {"area", "perimeter", "elongation", "thickness", "volume"}) {
-      const auto column = numbers_of(summaries.instances, name);
+    for (const auto& [name, column] : sizes) {
       measures.push_back({"instance", domain, name});
       for (const auto& rows : instances.of(domain)) {
         std::vector<float> values;

@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "analysis/voxels.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/random.hpp"
 
@@ -23,24 +22,35 @@ double spread_of(const std::vector<Point>& centered) {
   return std::sqrt(squares / centered.size());
 }
 
+/// Weighs each pixel 1, 2, 1 with its neighbours along each axis. The edges must hold zeros.
+void blur(std::vector<float>& pixels, std::size_t side) {
+  std::vector<float> blurred(pixels.size());
+  for (const std::size_t stride : {std::size_t{1}, side}) {
+    for (std::size_t at = stride; at + stride < pixels.size(); ++at) {
+      blurred[at] = 0.25F * (pixels[at - stride] + 2 * pixels[at] + pixels[at + stride]);
+    }
+    pixels.swap(blurred);
+  }
+}
+
 /// Per domain, its blurred density less a little of all domains', so that a cell is better off
 /// outside the section than on a wrong domain.
 class DomainMap {
  public:
   /// Covers the square that reaches `extent` from the origin.
   DomainMap(const Section& section, std::size_t domains, double extent, double pixel)
-      : pixel_(pixel), middle_(std::ceil(extent / pixel) + kMargin) {
-    const auto side = static_cast<std::size_t>(2 * middle_ + 1);
-    box_.sides = {side, side, 1};
-    layers_.assign(domains, std::vector<float>(box_.size()));
+      : pixel_(pixel),
+        middle_(std::ceil(extent / pixel) + kMargin),
+        side_(static_cast<std::size_t>(2 * middle_ + 1)) {
+    layers_.assign(domains, std::vector<float>(side_ * side_));
     for (std::size_t cell = 0; cell < section.points.size(); ++cell) {
       auto& layer = layers_[section.domains[cell]];
       around(section.points[cell], kMargin - 1, [&](std::size_t at, double w) { layer[at] += w; });
     }
-    std::vector<float> total(box_.size());
+    std::vector<float> total(side_ * side_);
     for (auto& layer : layers_) {
-      blur(layer, box_);
-      blur(layer, box_);
+      blur(layer, side_);
+      blur(layer, side_);
       for (std::size_t at = 0; at < total.size(); ++at) total[at] += layer[at];
     }
     for (auto& layer : layers_) {
@@ -73,16 +83,16 @@ class DomainMap {
     const auto row = static_cast<std::size_t>(point[1] + middle_);
     const double right = point[0] + middle_ - column;
     const double up = point[1] + middle_ - row;
-    const std::size_t at = row * box_.sides[0] + column;
+    const std::size_t at = row * side_ + column;
     visit(at, (1 - right) * (1 - up));
     visit(at + 1, right * (1 - up));
-    visit(at + box_.sides[0], (1 - right) * up);
-    visit(at + box_.sides[0] + 1, right * up);
+    visit(at + side_, (1 - right) * up);
+    visit(at + side_ + 1, right * up);
   }
 
   double pixel_;
   double middle_;
-  Box box_;
+  std::size_t side_;
   std::vector<std::vector<float>> layers_;
 };
 

@@ -115,13 +115,24 @@ void measure_volume(Sample& sample) {
   sample.border_distances.assign(distances.flat().begin(), distances.flat().end());
 }
 
-void measure_sample(Sample& sample, const Categorical& domains, const Graph& spatial, Layout layout,
+/// Each cell's connected piece of a domain, numbered within its sample.
+std::vector<Index> find_pieces(const Categorical& samples, const Categorical& domains,
+                               const Graph& spatial) {
+  auto pieces = connected_components(spatial, domains.codes);
+  std::vector<Index> counts(samples.levels.size());
+  std::vector<Index> numbers;
+  for (std::size_t cell = 0; cell < pieces.size(); ++cell) {
+    if (pieces[cell] == std::ssize(numbers)) numbers.push_back(counts[samples.codes[cell]]++);
+    if (pieces[cell] >= 0) pieces[cell] = numbers[pieces[cell]];
+  }
+  return pieces;
+}
+
+void measure_sample(Sample& sample, const Categorical& domains, Layout layout,
                     std::size_t min_cells) {
-  const auto own_domains = take(domains.codes, sample.cells);
-  sample.labels = connected_components(subgraph(spatial, sample.cells), own_domains);
   const std::size_t count = number_by_size(sample.labels);
   for (auto& members : rows_by_code(sample.labels, count)) {
-    sample.pieces.push_back({own_domains[members[0]], std::move(members)});
+    sample.pieces.push_back({domains.codes[sample.cells[members[0]]], std::move(members)});
   }
   sample.border_distances.assign(sample.cells.size(), kNoValue);
   sample.is_volume = layout == Layout::volume && sample.points.cols() == 3;
@@ -158,11 +169,13 @@ Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
   if (options.min_cells < 1)
     fail("an instance's least size is {}; give 1 or more", options.min_cells);
   const std::size_t min_cells = options.min_cells;
-  auto cells = rows_by_level(dataset.samples);
+  const auto cells = rows_by_level(dataset.samples);
+  const auto pieces = find_pieces(dataset.samples, domains, spatial.graph);
   std::vector<Sample> samples(cells.size());
   parallel_for(samples.size(), [&](std::size_t at) {
     samples[at] = {cells[at], take_rows(dataset.coordinates, cells[at]), spatial.spacing[at]};
-    measure_sample(samples[at], domains, spatial.graph, spatial.layouts[at], min_cells);
+    samples[at].labels = take(pieces, cells[at]);
+    measure_sample(samples[at], domains, spatial.layouts[at], min_cells);
   });
 
   const double um = dataset.um_per_unit.value_or(1);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/diffusion_map.hpp"
+#include "analysis/draw.hpp"
 #include "analysis/tidy.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/product.hpp"
@@ -12,22 +13,27 @@
 namespace parcella {
 namespace {
 
-Table paga(const Neighbors& neighbors, const Categorical& domains) {
+/// How many cells' neighbours PAGA counts, unless pseudotime needs those of all.
+constexpr std::size_t kMostPagaCells = 40'000;
+
+/// `neighbors` are those of the cells `asked`, each of which stands for its share of its domain.
+Table paga(const Neighbors& neighbors, std::span<const Index> asked, const Categorical& domains) {
   const std::size_t count = domains.levels.size();
+  auto sizes = count_labels(domains.codes);
+  sizes.resize(count);
+  const auto asked_sizes = count_labels(take(domains.codes, asked));
   Matrix<double> edges(count, count);
-  std::vector<double> sizes(count);
-  for (std::size_t cell = 0; cell < domains.size(); ++cell) {
-    ++sizes[domains.codes[cell]];
-    for (const Index other : neighbors.indices.row(cell)) {
-      ++edges(domains.codes[cell], domains.codes[other]);
-    }
+  for (std::size_t row = 0; row < asked.size(); ++row) {
+    const Index own = domains.codes[asked[row]];
+    const double weight = static_cast<double>(sizes[own]) / asked_sizes[own];
+    for (const Index other : neighbors.indices.row(row)) edges(own, domains.codes[other]) += weight;
   }
   TidyRows<Text, Text, Count, double> rows({"domain_a", "domain_b", "n_edges", "connectivity"});
   std::vector<Edge> pairs;
   std::vector<double> strengths;
   for (Index a = 0; a < static_cast<Index>(count); ++a) {
     for (Index b = a + 1; b < static_cast<Index>(count); ++b) {
-      const double observed = edges(a, b) + edges(b, a);
+      const double observed = std::rint(edges(a, b) + edges(b, a));
       const double by_chance =
           2.0 * neighbors.indices.cols() * sizes[a] * sizes[b] / (domains.size() - 1.0);
       pairs.push_back({a, b});
@@ -198,8 +204,13 @@ Trajectory trace_trajectory(const Dataset& dataset, const Categorical& domains,
                                  : to_categorical(dataset.annotations.at(options.group_key));
   if (has_root && cells.size() < 3) fail("pseudotime needs three cells with a domain");
 
-  const Neighbors neighbors = feature_neighbors(points, options.neighbors - 1, options.seed);
-  Trajectory trajectory{paga(neighbors, take(domains, cells))};
+  const Categorical labels = take(domains, cells);
+  const auto asked =
+      has_root
+          ? first_indices(cells.size())
+          : draw_by_group(labels.codes, even_quotas(count_labels(labels.codes), kMostPagaCells));
+  const Neighbors neighbors = feature_neighbors(points, asked, options.neighbors - 1, options.seed);
+  Trajectory trajectory{paga(neighbors, asked, labels)};
   if (!has_root) return trajectory;
   trajectory.pseudotime = pseudotime(dataset, cells, fuzzy_graph(neighbors), candidates, journal);
   trajectory.groups = score_groups(trajectory.pseudotime, groups);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "analysis/bounds.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
@@ -51,18 +52,6 @@ double cell_spacing(const Matrix<double>& points, int dimensions) {
   return sides.empty() ? 1 : median(std::move(sides));
 }
 
-std::pair<Point3, Point3> bounds_of(const Matrix<double>& points) {
-  Point3 low = {points(0, 0), points(0, 1), points(0, 2)};
-  Point3 high = low;
-  for (std::size_t row = 0; row < points.rows(); ++row) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      low[axis] = std::min(low[axis], points(row, axis));
-      high[axis] = std::max(high[axis], points(row, axis));
-    }
-  }
-  return {low, high};
-}
-
 /// The rows but for the few that lie far outside the rest, which would make the grid coarse.
 std::vector<Index> without_strays(const Matrix<double>& points) {
   auto rows = first_indices(points.rows());
@@ -78,35 +67,69 @@ std::vector<Index> without_strays(const Matrix<double>& points) {
   return rows;
 }
 
-/// Empties the voxels within `radius` of `center`, both in voxels.
-void carve(std::vector<Index>& cells, const Box& box, const Point3& center, double radius) {
-  const auto range = [&](std::size_t axis, double reach) {
-    return std::pair<long, long>(std::max(0.0, std::ceil(center[axis] - reach)),
-                                 std::min(box.sides[axis] - 1.0, std::floor(center[axis] + reach)));
-  };
-  for (auto [z, last_z] = range(2, radius); z <= last_z; ++z) {
-    for (auto [y, last_y] = range(1, radius); y <= last_y; ++y) {
-      const double left = radius * radius - std::pow(y - center[1], 2) - std::pow(z - center[2], 2);
-      if (left < 0) continue;
-      const auto [first, last] = range(0, std::sqrt(left));
-      std::fill_n(cells.begin() + z * box.stride(2) + y * box.stride(1) + first, last - first + 1,
-                  -1);
-    }
+/// The first and last voxel along an axis that lie within `reach` of `center`.
+std::pair<long, long> range_of(const Box& box, std::size_t axis, const Point3& center,
+                               double reach) {
+  return {std::max(0.0, std::ceil(center[axis] - reach)),
+          std::min(box.sides[axis] - 1.0, std::floor(center[axis] + reach))};
+}
+
+/// Calls visit(y, first x, last x, the row's squared distance) for the rows of level `z` that pass
+/// through a ball. All is in voxels.
+template <class Visit>
+void for_each_chord(const Box& box, const Point3& center, double radius, long z, Visit&& visit) {
+  for (auto [y, last_y] = range_of(box, 1, center, radius); y <= last_y; ++y) {
+    const double away = std::pow(y - center[1], 2) + std::pow(z - center[2], 2);
+    if (away > radius * radius) continue;
+    const auto [first, last] = range_of(box, 0, center, std::sqrt(radius * radius - away));
+    visit(y, first, last, away);
   }
+}
+
+/// Space that holds no cell, in voxels.
+struct Ball {
+  Point3 center;
+  double radius;
+};
+
+void carve(std::vector<Index>& cells, const Box& box, const Ball& ball) {
+  for (auto [level, top] = range_of(box, 2, ball.center, ball.radius); level <= top; ++level) {
+    Index* row = &cells[level * box.stride(2)];
+    for_each_chord(box, ball.center, ball.radius, level,
+                   [&](long y, long first, long last, double) {
+                     std::fill_n(row + y * box.stride(1) + first, last - first + 1, -1);
+                   });
+  }
+}
+
+/// A cell at its place in the box.
+struct Site {
+  Point3 place;
+  Index row;
+};
+
+/// Gives each voxel of level `z` its nearest site within `reach`, and returns the squared
+/// distances. `sites` ascend in z. Few voxels are that near a cell, which beats a search per voxel.
+std::vector<float> claim_level(const std::vector<Site>& sites, const Box& box, long z, double reach,
+                               Index* owners) {
+  std::vector<float> squares(box.stride(2), INFINITY);
+  const auto is_below = [&](const Site& site) { return site.place[2] < z - reach; };
+  for (auto site = std::partition_point(sites.begin(), sites.end(), is_below);
+       site != sites.end() && site->place[2] <= z + reach; ++site) {
+    for_each_chord(box, site->place, reach, z, [&](long y, long first, long last, double away) {
+      for (long x = first, at = y * box.stride(1) + first; x <= last; ++x, ++at) {
+        const auto square = static_cast<float>(away + std::pow(x - site->place[0], 2));
+        const Index is_nearer =
+            square < squares[at] ? -1 : 0;  // As a mask: a branch guesses wrong.
+        owners[at] ^= (owners[at] ^ site->row) & is_nearer;
+        squares[at] = std::min(squares[at], square);
+      }
+    });
+  }
+  return squares;
 }
 
 }  // namespace
-
-void blur(std::vector<float>& values, const Box& box) {
-  std::vector<float> blurred(values.size());
-  for (std::size_t axis = 0; axis < 3 && box.sides[axis] > 1; ++axis) {
-    const std::size_t stride = box.stride(axis);
-    for (std::size_t at = stride; at + stride < values.size(); ++at) {
-      blurred[at] = 0.25F * (values[at - stride] + 2 * values[at] + values[at + stride]);
-    }
-    values.swap(blurred);
-  }
-}
 
 Voxels::Voxels(const Matrix<double>& points, bool sections) : planes_(distinct_heights(points)) {
   if (planes_.size() < 2 || (!sections && planes_.size() > 2 * std::cbrt(points.rows()))) {
@@ -115,8 +138,8 @@ Voxels::Voxels(const Matrix<double>& points, bool sections) : planes_(distinct_h
     fill(points);
     return;
   }
-  const auto [low, high] = bounds_of(points);
-  const double out_of_reach = high[0] - low[0] + high[1] - low[1];
+  const auto [x, y, z] = bounds_of(points);
+  const double out_of_reach = x.length() + y.length();
   spacing_ = cell_spacing(with_planes_apart(points, planes_, out_of_reach), 2);
   fill(with_planes_apart(points, planes_, spacing_));
 }
@@ -124,7 +147,7 @@ Voxels::Voxels(const Matrix<double>& points, bool sections) : planes_(distinct_h
 void Voxels::lay_grid(const Matrix<double>& points) {
   constexpr std::size_t kFewCells = 5000;
   const double most = std::clamp(40.0 * points.rows(), 2e6, 3e7);
-  const auto [low, high] = bounds_of(points);
+  const auto bounds = bounds_of(points);
   // Rounding the voxels off costs a small structure some of its volume, so few cells get finer
   // ones.
   step_ = spacing_ / (points.rows() <= kFewCells ? 4 : 2);
@@ -133,8 +156,8 @@ void Voxels::lay_grid(const Matrix<double>& points) {
     const double margin = std::ceil(kGapRadius * spacing_ / step_) + 2.5;
     Point3 sides{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      origin_[axis] = low[axis] - margin * step_;
-      sides[axis] = std::ceil((high[axis] - low[axis]) / step_ + 2 * margin) + 1;
+      origin_[axis] = bounds[axis].low - margin * step_;
+      sides[axis] = std::ceil(bounds[axis].length() / step_ + 2 * margin) + 1;
     }
     if (sides[0] * sides[1] * sides[2] <= most) {
       std::copy(sides.begin(), sides.end(), box_.sides.begin());
@@ -149,32 +172,35 @@ void Voxels::lay_grid(const Matrix<double>& points) {
   }
 }
 
-void Voxels::fill(const Matrix<double>& all) {
-  constexpr std::size_t kChunk = 1 << 21;
-  const auto kept = without_strays(all);
-  const auto points = take_rows(all, kept);
-  lay_grid(points);
-  cells_.assign(box_.size(), -1);
-  const double gap = kGapRadius * spacing_;
-  std::vector<std::pair<std::size_t, double>> shore;  // The voxels just outside, and their reach.
-  for (std::size_t first = 0; first < cells_.size(); first += kChunk) {
-    Matrix<double> centers(std::min(kChunk, cells_.size() - first), 3);
-    for (std::size_t i = 0; i < centers.rows(); ++i) {
-      const Point3 place = box_.place_of(first + i);
-      for (const int axis : {0, 1, 2}) centers(i, axis) = origin_[axis] + step_ * place[axis];
-    }
-    const Neighbors nearest = nearest_positions(centers, points, 1);
-    for (std::size_t i = 0; i < centers.rows(); ++i) {
-      const double distance = nearest.distances(i, 0);
-      if (distance <= gap) {
-        cells_[first + i] = kept[nearest.indices(i, 0)];
-      } else if (distance <= gap + 1.5 * step_) {
-        shore.emplace_back(first + i, distance - spacing_ / 2);
-      }
-    }
+void Voxels::fill(const Matrix<double>& points) {
+  const auto kept = without_strays(points);
+  lay_grid(take_rows(points, kept));
+  std::vector<Site> sites;
+  sites.reserve(kept.size());
+  for (const Index row : kept) {
+    Site& site = sites.emplace_back(Site{.row = row});
+    for (const int axis : {0, 1, 2}) site.place[axis] = (points(row, axis) - origin_[axis]) / step_;
   }
-  check_interrupt();
-  for (const auto& [voxel, reach] : shore) carve(cells_, box_, box_.place_of(voxel), reach / step_);
+  std::stable_sort(sites.begin(), sites.end(),
+                   [](const Site& a, const Site& b) { return a.place[2] < b.place[2]; });
+
+  const double spacing = spacing_ / step_;
+  const double gap = kGapRadius * spacing;
+  cells_.assign(box_.size(), -1);
+  std::vector<std::vector<Ball>> shores(box_.sides[2]);  // Around the voxels just outside.
+  parallel_for(shores.size(), [&](std::size_t z) {
+    const std::size_t first = z * box_.stride(2);
+    const auto squares = claim_level(sites, box_, z, gap + 1.5, &cells_[first]);
+    for (std::size_t at = 0; at < squares.size(); ++at) {
+      if (squares[at] <= gap * gap || cells_[first + at] < 0) continue;
+      cells_[first + at] = -1;
+      shores[z].push_back({box_.place_of(first + at), std::sqrt(squares[at]) - spacing / 2});
+    }
+  });
+  for (const auto& shore : shores) {
+    check_interrupt();
+    for (const Ball& ball : shore) carve(cells_, box_, ball);
+  }
 }
 
 Point3 Voxels::position(const Point3& place) const {

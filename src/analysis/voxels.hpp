@@ -25,11 +25,9 @@ struct Box {
   }
 };
 
-/// Weighs each value 1, 2, 1 with its neighbours along each axis. The box's faces must hold zeros.
-void blur(std::vector<float>& values, const Box& box);
-
 /// The space that a sample's cells fill. A voxel within the tissue belongs to its nearest cell, and
-/// the tissue ends half a cell beyond its last cells. Empty voxels surround it.
+/// the tissue ends half a cell beyond its last cells. At least three layers of empty voxels
+/// surround it.
 class Voxels {
  public:
   /// Cells that lie in a few planes are taken as sections, and with `sections` any are. A section
@@ -45,7 +43,7 @@ class Voxels {
 
  private:
   void lay_grid(const Matrix<double>& points);
-  void fill(const Matrix<double>& all);
+  void fill(const Matrix<double>& points);
 
   std::vector<double> planes_;  ///< The sections' z. In the grid they lie `spacing_` apart.
   double spacing_ = 0;

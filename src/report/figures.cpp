@@ -3,12 +3,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/bounds.hpp"
+#include "analysis/draw.hpp"
 #include "analysis/tidy.hpp"
 #include "parcella/analysis/markers.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/value_kind.hpp"
-#include "report/draw.hpp"
 
 namespace parcella {
 namespace {

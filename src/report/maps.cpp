@@ -6,7 +6,9 @@
 #include <boost/beast/core/detail/base64.hpp>
 #include <memory>
 
+#include "analysis/draw.hpp"
 #include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
 
 namespace parcella {
 namespace {
@@ -18,20 +20,6 @@ constexpr std::size_t kMostLevels = 16'000'000;
 constexpr std::size_t kMostFeatures = 150;
 constexpr int kLastPosition = 65535;
 constexpr int kLastDepth = 255;
-
-/// Every sample gets one limit, the highest that fits, so that small samples stay whole.
-std::vector<std::size_t> sample_quotas(std::vector<std::size_t> sizes, std::size_t most_cells) {
-  auto ascending = sizes;
-  std::sort(ascending.begin(), ascending.end());
-  std::size_t limit = 0;
-  for (std::size_t i = 0; i < ascending.size(); ++i) {
-    limit = std::max<std::size_t>(1, most_cells / (ascending.size() - i));
-    if (ascending[i] > limit) break;
-    most_cells -= std::min(most_cells, ascending[i]);
-  }
-  for (std::size_t& size : sizes) size = std::min(size, limit);
-  return sizes;
-}
 
 /// The nearest whole number from 0 to `last`, for a `share` from 0 to 1.
 int to_step(double share, int last) {
@@ -118,7 +106,7 @@ void pack_features(const Matrix<float>& levels, Maps& maps) {
 
 Maps pack_maps(const Dataset& dataset, const DomainResult& result, ValueKind kind,
                std::vector<Index> features, std::size_t most_cells) {
-  const auto quotas = sample_quotas(count_labels(dataset.samples.codes), most_cells);
+  const auto quotas = even_quotas(count_labels(dataset.samples.codes), most_cells);
   const auto cells = draw_by_group(dataset.samples.codes, quotas);
   Maps maps;
   std::size_t begin = 0;

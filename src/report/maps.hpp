@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/bounds.hpp"
 #include "parcella/methods/result.hpp"
 #include "parcella/report/figures.hpp"
-#include "report/draw.hpp"
 
 namespace parcella {
 

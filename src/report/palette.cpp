@@ -93,7 +93,8 @@ std::vector<Color> candidates() {
 std::vector<int> distinct_colors(std::size_t count) {
   std::vector<int> chosen(kOkabeIto.begin(), kOkabeIto.end());
   if (count <= chosen.size()) return chosen;
-  std::vector<Color> left = candidates();
+  static const std::vector<Color> kCandidates = candidates();
+  std::vector<Color> left = kCandidates;
   const auto occupy = [&](int code) {
     const Color taken(code);
     for (Color& color : left) color.keep_clear_of(taken);

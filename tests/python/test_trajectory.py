@@ -3,6 +3,7 @@ import pytest
 import scanpy as sc
 from labelled import lattice, tissue
 from scipy import stats
+from scipy.spatial import KDTree
 
 import parcella as pc
 
@@ -44,6 +45,20 @@ def test_paga_and_pseudotime_agree_with_scanpy():
     against_rest = stats.f_oneway(times[0], np.concatenate(times[1:])).statistic
     assert groups["f_score"][0] == pytest.approx(against_rest)
     assert groups["deviation"][0] == pytest.approx(times[0].std())
+
+
+def test_a_draw_estimates_the_edges_of_all_cells():
+    random = np.random.default_rng(0)
+    place = random.random((60_000, 2), np.float32)
+    blurred = place[:, 0] + random.normal(0, 0.1, 60_000)
+    adata = tissue(lattice(300, 200), np.digitize(blurred, [0.1, 0.9]))
+    adata.obsm["X_place"] = place
+    paga = pc.tl.trajectory(adata, use_rep="X_place", n_threads=1).paga
+    assert paga.equals(pc.tl.trajectory(adata, use_rep="X_place", n_threads=4).paga)
+    codes = adata.obs["domain"].cat.codes.to_numpy()
+    nearest = KDTree(place).query(place, 15)[1][:, 1:]
+    edges = np.bincount((3 * codes[:, None] + codes[nearest]).ravel(), minlength=9).reshape(3, 3)
+    np.testing.assert_allclose(paga["n_edges"], (edges + edges.T)[np.triu_indices(3, 1)], rtol=0.05)
 
 
 def test_a_root_domain_starts_at_its_far_end_and_islands_get_no_time():
