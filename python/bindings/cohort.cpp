@@ -1,5 +1,3 @@
-#include <nanobind/stl/tuple.h>
-
 #include "bindings.hpp"
 #include "cli/commands.hpp"
 #include "host.hpp"
@@ -50,12 +48,17 @@ class DaskWorkers final : public cli::Workers {
     return with_dask([&] {
       std::vector<Answer> answers;
       for (const nb::handle entry : pool_.attr("collect")()) {
-        const auto [task, is_lost, bytes] =
-            nb::cast<std::tuple<std::size_t, bool, nb::bytes>>(entry);
-        answers.push_back({task, is_lost, {bytes.c_str(), bytes.size()}});
+        Answer& answer = answers.emplace_back(Answer{nb::cast<std::size_t>(entry[0])});
+        if (entry[1].is_none()) continue;
+        const auto bytes = nb::cast<nb::bytes>(entry[1]);
+        answer.bytes.emplace(bytes.c_str(), bytes.size());
       }
       return answers;
     });
+  }
+
+  int count() const override {
+    return with_dask([&] { return nb::cast<int>(pool_.attr("count")); });
   }
 
  private:

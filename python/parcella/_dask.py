@@ -1,22 +1,28 @@
 """Runs a cohort's tasks on Dask. What a task does, and which are needed, is decided in C++."""
 
+import asyncio
 import logging
 import sys
-import time
 import types
+from collections.abc import Coroutine
+from concurrent import futures
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, LocalCluster
 
 from parcella import _core
+
+Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.2
 _LOCAL_SETTINGS = {
     # Dask would make the allocator return each freed block, which slows the library down.
     "distributed.nanny.pre-spawn-environ": {},
     "distributed.worker.profile.enabled": False,
+    # Each try of a sample that is too large fills the machine's memory.
+    "distributed.scheduler.allowed-failures": 1,
 }
 
 
@@ -25,48 +31,67 @@ def run_task(task: bytes) -> bytes:
 
 
 class Pool:
-    """The workers of `client`, of the scheduler at `address`, or else `count` new local ones."""
+    """The workers of `client`, of the scheduler at `address`, or else `count` new local ones.
+
+    Whatever waits on the cluster runs on the client's event loop. An answer whose worker has died
+    is computed again, so fetching it can take for ever.
+    """
 
     def __init__(self, client: Client | None, address: str, count: int) -> None:
-        self._positions: dict[Any, int] = {}
+        self._pending: dict[futures.Future[bytes | None], tuple[int, Future]] = {}
         with ExitStack() as stack:
             if client is None:
                 cluster = address or _start_local_cluster(count, stack)
                 client = stack.enter_context(_connect(cluster))
             self._client = client
+            self.count = len(client.nthreads())
+            self._census = self._start(_count_workers(client))
             self._stack = stack.pop_all()
 
     def submit(self, tasks: list[bytes]) -> None:
-        futures = self._client.map(run_task, tasks, pure=False)
-        self._positions = {future: position for position, future in enumerate(futures)}
-        self._completed = as_completed(futures, loop=self._client.loop)
+        for position, task in enumerate(self._client.map(run_task, tasks, pure=False)):
+            self._pending[self._start(_fetch(task))] = position, task
 
-    def collect(self) -> list[tuple[int, bool, bytes]]:
-        """Each task that has ended since the last call: position, whether it is lost, answer."""
-        time.sleep(_POLL_SECONDS)
-        if self._client.status != "running":
-            raise ConnectionError("the scheduler is gone; run the command again to resume")
-        ended = self._completed.next_batch(block=False)
+    def collect(self) -> list[tuple[int, bytes | None]]:
+        """The position and answer of each task that has ended since the last call."""
+        ended = futures.wait(self._pending, timeout=_POLL_SECONDS).done
         try:
-            answers = [(False, answer) for answer in self._client.gather(ended)]
-        except Exception:
-            answers = [_answer(future) for future in ended]
-        return [(self._positions.pop(f), *a) for f, a in zip(ended, answers, strict=True)]
+            if self._client.status != "running":
+                raise futures.CancelledError
+            if self._census.done():
+                self.count = self._census.result()
+                self._census = self._start(_count_workers(self._client))
+            return [(self._pending.pop(fetch)[0], fetch.result()) for fetch in ended]
+        except (OSError, futures.CancelledError):
+            raise ConnectionError(
+                "the scheduler is gone, or has dropped the work; run the command again to resume"
+            ) from None
 
     def close(self) -> None:
         with self._stack:
-            if self._positions and self._client.status == "running":
-                self._client.cancel(list(self._positions))
+            if self._client.status != "running":
+                return
+            self._census.cancel()
+            for fetch in self._pending:
+                fetch.cancel()
+            self._client.cancel([task for _, task in self._pending.values()])
+
+    def _start(self, work: Coroutine[Any, Any, Result]) -> futures.Future[Result]:
+        return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
 
 
-def _answer(future: Any) -> tuple[bool, bytes]:
+async def _count_workers(client: Client) -> int:
+    return len(await client.nthreads())
+
+
+async def _fetch(task: Future) -> bytes | None:
     try:
-        return False, future.result()
+        answer: bytes = await task
     except KilledWorker:
-        cause = "it killed each worker that took it; use fewer workers, or give them more memory"
-    except Exception as error:
-        cause = f"its worker failed with {error!r}"
-    return True, cause.encode(errors="replace")
+        return None
+    except ImportError as error:
+        raise ImportError(f"a worker failed with {error!r}; install Parcella there") from None
+    return answer
 
 
 def _connect(cluster: str | LocalCluster) -> Client:

@@ -54,8 +54,9 @@ Table domain_overview(const Categorical& samples, const Categorical& domains,
                       const Graph& spatial) {
   const auto counts = count_cells(samples, domains);
   const double total = sum_of(counts.flat());
-  const auto morans_i =
-      label_autocorrelation(spatial, first_indices(domains.size()), domains.codes, counts.cols());
+  LabelAutocorrelation autocorrelation(counts.cols());
+  autocorrelation.add(spatial, first_indices(domains.size()), domains.codes);
+  const auto morans_i = autocorrelation.values();
   TidyRows<Text, Count, double, Count, double> rows(
       {"domain", "n_cells", "cell_share", "n_samples", "morans_i"});
   for (std::size_t domain = 0; domain < counts.cols(); ++domain) {

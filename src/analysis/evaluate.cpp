@@ -30,35 +30,70 @@ double mean_of_defined(const std::vector<double>& values) {
   return count > 0 ? sum / count : kNoValue;
 }
 
-Scored score(const Categorical& truth, const Categorical& domains, const Graph& spatial,
-             std::span<const Index> cells) {
-  const Agreement a = agreement(take(truth.codes, cells), take(domains.codes, cells));
-  std::vector<double> f1;
-  f1.reserve(a.classes.size());
-  for (const ClassMatch& match : a.classes) f1.push_back(match.f1);
-  const auto morans_i = [&](const Categorical& labels) {
-    return mean_of_defined(
-        label_autocorrelation(spatial, cells, labels.codes, labels.levels.size()));
-  };
-  return {a,
-          {a.ari, a.rand_index, a.nmi, a.ami, a.fowlkes_mallows, a.homogeneity, a.completeness,
-           a.v_measure, mean_of_defined(f1), morans_i(domains), morans_i(truth)}};
-}
+/// What the scores are made from.
+struct Tally {
+  PairCounts pairs;
+  LabelAutocorrelation domain_edges;
+  LabelAutocorrelation truth_edges;
+
+  void add(const std::vector<Index>& truth, const std::vector<Index>& domains, const Graph& spatial,
+           std::span<const Index> cells) {
+    for (const auto& [labels, count] : count_pairs(take(truth, cells), take(domains, cells))) {
+      pairs[labels] += count;
+    }
+    domain_edges.add(spatial, cells, domains);
+    truth_edges.add(spatial, cells, truth);
+  }
+
+  Scored score() const {
+    const Agreement a = agreement(pairs);
+    std::vector<double> f1;
+    f1.reserve(a.classes.size());
+    for (const ClassMatch& match : a.classes) f1.push_back(match.f1);
+    return {a,
+            {a.ari, a.rand_index, a.nmi, a.ami, a.fowlkes_mallows, a.homogeneity, a.completeness,
+             a.v_measure, mean_of_defined(f1), mean_of_defined(domain_edges.values()),
+             mean_of_defined(truth_edges.values())}};
+  }
+};
 
 }  // namespace
 
-Evaluation evaluate(const Categorical& truth, const Categorical& domains,
+struct Evaluator::State {
+  std::vector<std::string> classes;
+  std::vector<std::string> domains;
+  std::vector<std::string> samples;
+  std::vector<Scored> scored;  ///< Per sample.
+  Tally overall;
+};
+
+Evaluator::Evaluator() : state_(std::make_unique<State>()) {}
+
+Evaluator::~Evaluator() = default;
+
+void Evaluator::add(const Categorical& truth, const Categorical& domains,
                     const Categorical& samples, const Graph& spatial) {
   if (truth.size() != samples.size() || domains.size() != samples.size()) {
     fail("the truth, the domains and the samples differ in length; give one of each per cell");
   }
-  auto groups = rows_by_level(samples);
-  const std::size_t overall = groups.size();
-  groups.push_back(first_indices(samples.size()));
-  std::vector<Scored> scored(groups.size());
+  state_->classes = truth.levels;
+  state_->domains = domains.levels;
+  const auto groups = rows_by_level(samples);
+  const std::size_t first = state_->samples.size();
+  state_->samples.insert(state_->samples.end(), samples.levels.begin(), samples.levels.end());
+  state_->scored.resize(state_->samples.size());
   parallel_for(groups.size(), [&](std::size_t group) {
-    scored[group] = score(truth, domains, spatial, groups[group]);
+    Tally own;
+    own.add(truth.codes, domains.codes, spatial, groups[group]);
+    state_->scored[first + group] = own.score();
   });
+  state_->overall.add(truth.codes, domains.codes, spatial, first_indices(samples.size()));
+}
+
+Evaluation Evaluator::finish() const {
+  std::vector<Scored> scored = state_->scored;
+  const std::size_t overall = scored.size();
+  scored.push_back(state_->overall.score());
   const std::size_t total = scored[overall].agreement.scored;
   if (total == 0) fail("the truth column is empty, so nothing can be scored; name another");
 
@@ -67,12 +102,12 @@ Evaluation evaluate(const Categorical& truth, const Categorical& domains,
       {"scope", "sample", "class", "n_cells", "best_domain", "f1", "precision", "recall"});
   for (std::size_t group = 0; group <= overall; ++group) {
     const Text scope = group == overall ? "overall" : "sample";
-    const Text sample = group == overall ? "" : samples.levels[group];
+    const Text sample = group == overall ? "" : state_->samples[group];
     if (group == overall) rows.add("mean", "", total);
     rows.add(scope, sample, scored[group].agreement.scored);
     for (const ClassMatch& match : scored[group].agreement.classes) {
-      classes.add(scope, sample, truth.levels[match.truth], match.size,
-                  match.predicted < 0 ? "" : domains.levels[match.predicted], match.f1,
+      classes.add(scope, sample, state_->classes[match.truth], match.size,
+                  match.predicted < 0 ? "" : state_->domains[match.predicted], match.f1,
                   match.precision, match.recall);
     }
   }
@@ -87,6 +122,13 @@ Evaluation evaluate(const Categorical& truth, const Categorical& domains,
     evaluation.scores.set(kScoreNames[at], std::move(column));
   }
   return evaluation;
+}
+
+Evaluation evaluate(const Categorical& truth, const Categorical& domains,
+                    const Categorical& samples, const Graph& spatial) {
+  Evaluator evaluator;
+  evaluator.add(truth, domains, samples, spatial);
+  return evaluator.finish();
 }
 
 }  // namespace parcella

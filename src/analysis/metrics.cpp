@@ -1,7 +1,6 @@
 #include "parcella/analysis/metrics.hpp"
 
 #include <cmath>
-#include <map>
 
 #include "analysis/tidy.hpp"
 #include "parcella/core/error.hpp"
@@ -24,27 +23,18 @@ struct Contingency {
   double total = 0;
 };
 
-Contingency cross_tabulate(std::span<const Index> truth, std::span<const Index> predicted) {
-  if (truth.size() != predicted.size()) {
-    fail("{} labels cannot be scored against {}; give one per cell", predicted.size(),
-         truth.size());
-  }
+Contingency cross_tabulate(const PairCounts& counts) {
+  const auto add = [](std::vector<double>& sizes, std::size_t label, double count) {
+    sizes.resize(std::max(sizes.size(), label + 1));
+    sizes[label] += count;
+  };
   Contingency table;
-  table.group_sizes.resize(count_labels(predicted).size() + 1);
-  std::vector<double> counts(table.group_sizes.size());
-  for (const auto& rows : rows_by_code(truth, count_labels(truth).size())) {
-    std::vector<Index> seen;
-    for (const Index row : rows) {
-      const Index group = std::max(predicted[row], kUnassigned) + 1;
-      if (counts[group]++ == 0) seen.push_back(group);
-    }
-    std::sort(seen.begin(), seen.end());
-    for (const Index group : seen) {
-      table.entries.push_back({truth[rows[0]], group, counts[group]});
-      table.group_sizes[group] += std::exchange(counts[group], 0);
-    }
-    table.class_sizes.push_back(rows.size());
-    table.total += rows.size();
+  for (const auto& [labels, count] : counts) {
+    const auto [truth, predicted] = labels;
+    table.entries.push_back({truth, predicted + 1, count});
+    add(table.class_sizes, truth, count);
+    add(table.group_sizes, predicted + 1, count);
+    table.total += count;
   }
   return table;
 }
@@ -137,8 +127,27 @@ std::vector<ClassMatch> best_matches(const Contingency& table) {
 
 }  // namespace
 
-Agreement agreement(std::span<const Index> truth, std::span<const Index> predicted) {
-  const Contingency table = cross_tabulate(truth, predicted);
+PairCounts count_pairs(std::span<const Index> truth, std::span<const Index> predicted) {
+  if (truth.size() != predicted.size()) {
+    fail("{} labels cannot be scored against {}; give one per cell", predicted.size(),
+         truth.size());
+  }
+  PairCounts pairs;
+  std::vector<double> counts(count_labels(predicted).size() + 1);
+  for (const auto& rows : rows_by_code(truth, count_labels(truth).size())) {
+    std::vector<Index> seen;
+    for (const Index row : rows) {
+      const Index label = std::max(predicted[row], kUnassigned);
+      if (counts[label + 1]++ == 0) seen.push_back(label);
+    }
+    for (const Index label : seen)
+      pairs[{truth[rows[0]], label}] = std::exchange(counts[label + 1], 0);
+  }
+  return pairs;
+}
+
+Agreement agreement(const PairCounts& counts) {
+  const Contingency table = cross_tabulate(counts);
   if (table.total == 0) {
     return {0, kNoValue, kNoValue, kNoValue, kNoValue, kNoValue, kNoValue, kNoValue, kNoValue};
   }
@@ -170,32 +179,30 @@ Agreement agreement(std::span<const Index> truth, std::span<const Index> predict
 }
 
 double adjusted_rand_index(std::span<const Index> truth, std::span<const Index> predicted) {
-  const Contingency table = cross_tabulate(truth, predicted);
+  const Contingency table = cross_tabulate(count_pairs(truth, predicted));
   return table.total == 0 ? kNoValue : Pairs(table).adjusted_rand();
 }
 
-std::vector<double> label_autocorrelation(const Graph& graph, std::span<const Index> nodes,
-                                          std::span<const Index> labels, std::size_t label_count) {
-  struct Sums {
-    double size = 0;
-    double degree = 0;
-    double inside = 0;
-  };
-  std::vector<Sums> sums(label_count);
-  double degree = 0;
+void LabelAutocorrelation::add(const Graph& graph, std::span<const Index> nodes,
+                               std::span<const Index> labels) {
+  nodes_ += nodes.size();
   for (const Index node : nodes) {
-    degree += graph.degree(node);
+    degree_ += graph.degree(node);
     if (labels[node] < 0) continue;
-    Sums& own = sums[labels[node]];
+    if (labels[node] >= std::ssize(sums_)) sums_.resize(labels[node] + 1);
+    Sums& own = sums_[labels[node]];
     ++own.size;
     own.degree += graph.degree(node);
     for (const Index other : graph.neighbors(node)) own.inside += labels[other] == labels[node];
   }
+}
+
+std::vector<double> LabelAutocorrelation::values() const {
   std::vector<double> result;
-  result.reserve(label_count);
-  for (const Sums& own : sums) {
-    const double share = own.size / nodes.size();
-    const double covariance = (own.inside - 2 * share * own.degree) / degree + share * share;
+  result.reserve(sums_.size());
+  for (const Sums& own : sums_) {
+    const double share = own.size / nodes_;
+    const double covariance = (own.inside - 2 * share * own.degree) / degree_ + share * share;
     result.push_back(share > 0 && share < 1 ? covariance / (share * (1 - share)) : kNoValue);
   }
   return result;

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "io/cohort_merge.hpp"
+#include "io/cohort_join.hpp"
 #include "io/fingerprint.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/reference_file.hpp"

@@ -1,11 +1,11 @@
 #include "cli/cohort_report.hpp"
 
 #include "analysis/tidy.hpp"
+#include "io/cohort_join.hpp"
 #include "io/cohort_merge.hpp"
 #include "io/run_json.hpp"
 #include "io/text_index.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/csv_writer.hpp"
 
 namespace parcella::cli {
 
@@ -38,13 +38,7 @@ std::string render_cohort_report(const CohortFolder& folder, const Names& names,
 }
 
 std::string render_cohort_report(const CohortFolder& folder, ReportContent content) {
-  require_finished(folder);
-  const Table status = read_csv(folder.status(), {"folder", "status"});
-  Names names;
-  for (std::size_t row = 0; row < status.rows(); ++row) {
-    if (std::get<Names>(status.at("status"))[row] != "done") continue;
-    names.push_back(fs::path(std::get<Names>(status.at("folder"))[row]).filename());
-  }
+  const Names names = finished_samples(folder);
   content.run = read_run_json(folder.root);
   return render_cohort_report(folder, names,
                               {.method = kCohortMethod,

@@ -1,11 +1,9 @@
 #include "cli/cohort_task.hpp"
 
-#include "cli/read_options.hpp"
 #include "io/fingerprint.hpp"
 #include "io/summary_files.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/core/version.hpp"
 #include "parcella/io/h5ad_writer.hpp"
 #include "parcella/io/reference_file.hpp"
 #include "parcella/methods/draw.hpp"
@@ -27,7 +25,7 @@ Dataset bare_cells(const Dataset& dataset, std::span<const Index> cells) {
 class SampleRun {
  public:
   SampleRun(const Task& task, const ForeignReaders& readers, Outcome& outcome)
-      : task_(task), outcome_(outcome) {
+      : task_(task), outcome_(outcome), source_(task.row) {
     request_.arguments = task.arguments;
     request_.settings = parse_command(cohort_options(settings_), task.arguments);
     ReadOptions& read = settings_.read;
@@ -39,6 +37,10 @@ class SampleRun {
     read.foreign = readers;
     request_.read = read;
     folder_ = {settings_.output};
+    if (task.input.is_split) {
+      source_.path = folder_.part(task.name);
+      read.table.clear();
+    }
     std::erase(settings_.outputs, "reference");  // The cohort has one for all.
   }
 
@@ -48,7 +50,8 @@ class SampleRun {
            folder_.root.string());
     }
     outcome_.is_bad_sample = true;
-    dataset_ = read_sample(task_.row, settings_.read, journal_);
+    if (!task_.input.error.empty()) fail("{}", task_.input.error);
+    dataset_ = read_sample(source_, settings_.read, journal_);
     outcome_.cells = dataset_.size();
     if (task_.piece_cells > 0) return draw();
     outcome_.is_bad_sample = false;
@@ -95,7 +98,7 @@ class SampleRun {
     named.add(outcome_.labels).add(task_.novel_names);
     write_summary(result, reference.model.kind,
                   Fingerprint(named).add(std::to_string(task_.preview_cells)).text());
-    named.add(settings_.outputs).add(task_.row.path.string()).add_input(task_.row.path);
+    named.add(settings_.outputs).add(task_.row.path.string()).add_input(source_.path);
     write_result(result, named.text());
     outcome_.result = named.text();
   }
@@ -153,11 +156,13 @@ class SampleRun {
     const fs::path target = folder_.result(task_.name);
     if (!settings_.force && is_current(target, fingerprint)) return;
     StagedFolder staged(target, true, {task_.row.path});
-    // The sample's own row is the result's input, so that other commands read it as it was read.
     const std::string sheet = task_.name + ".sheet.csv";
+    write_sample_sheet(staged.path() / sheet, {source_});
+    const RunRequest now{
+        request_.arguments, {staged.path() / sheet}, settings_.read, request_.settings};
+    write_outputs(staged.path(), settings_, now, dataset_, result, journal_);
+    // The sample's own row is the result's input, so that other commands read it as it was read.
     write_sample_sheet(staged.path() / sheet, {task_.row});
-    request_.inputs = {staged.path() / sheet};
-    write_outputs(staged.path(), settings_, request_, dataset_, result, journal_);
     request_.inputs = {target / sheet};
     seal(staged, fingerprint, request_, result, journal_);
     outcome_.was_written = true;
@@ -165,6 +170,7 @@ class SampleRun {
 
   const Task& task_;
   Outcome& outcome_;
+  SheetRow source_;  ///< The row, with the file to read.
   CohortSettings settings_;
   RunRequest request_;
   CohortFolder folder_;
@@ -173,14 +179,6 @@ class SampleRun {
 };
 
 }  // namespace
-
-std::string preparation_fingerprint(CohortSettings settings) {
-  return Fingerprint()
-      .add(version())
-      .add(settings_of(read_options(settings.read)))
-      .add(settings_of(tissue_options(settings.tissue)))
-      .text();
-}
 
 Outcome run_task(const Task& task, const ForeignReaders& readers) {
   Outcome outcome;

@@ -1,25 +1,10 @@
 #pragma once
 
-#include "cli/method_command.hpp"
+#include "cli/cohort_inputs.hpp"
+#include "cli/cohort_settings.hpp"
 #include "io/cohort_folder.hpp"
 
 namespace parcella::cli {
-
-struct CohortSettings : MethodSettings {
-  std::string sheet;
-  std::string reference;
-  std::optional<int> n_domains;
-  int draw_size = 200'000;
-  std::string scheduler;
-  std::optional<int> workers;
-  ExtensionOptions extension;
-};
-
-/// The command without `run`.
-Command cohort_options(CohortSettings& settings);
-
-/// Of the version, and of the settings that decide what is read and how it is prepared.
-std::string preparation_fingerprint(CohortSettings settings);
 
 /// Work on one sample. It may run anywhere that sees the same files, and more than once.
 struct Task {
@@ -28,6 +13,7 @@ struct Task {
   int threads = 1;
   SheetRow row;
   std::string name;  ///< Of the sample's folders.
+  SharedInput input;
 
   /// If set, only this many cells are drawn, for the reference.
   std::size_t piece_cells = 0;
@@ -53,9 +39,5 @@ struct Outcome {
 
 /// Throws nothing but Interrupted.
 Outcome run_task(const Task& task, const ForeignReaders& readers);
-
-/// Runs the tasks on `workers` or, without any, one after another.
-std::vector<Outcome> run_tasks(const std::vector<Task>& tasks, Workers* workers,
-                               const ForeignReaders& readers, const Journal::Stage& stage);
 
 }  // namespace parcella::cli

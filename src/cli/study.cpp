@@ -72,8 +72,10 @@ std::vector<Option> value_options(StudySettings& settings) {
 
 Study load_study(const StudySettings& settings, const Invocation& invocation) {
   if (is_cohort_folder(settings.folder)) {
-    fail("{} is a cohort, whose cells are in a result folder per sample; run this command on {}",
-         settings.folder, CohortFolder{settings.folder}.result("NAME").string());
+    fail(
+        "{} is a cohort, whose summaries are at its top and whose cells are in a result folder per "
+        "sample; run this command on {}",
+        settings.folder, CohortFolder{settings.folder}.result("NAME").string());
   }
   const std::string used = read_run_json(settings.folder).read.features;
   const bool is_derived = used.starts_with("obsm/") || used.starts_with("obs/");

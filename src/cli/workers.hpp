@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,15 +15,16 @@ struct WorkerRequest {
 class Workers {
  public:
   struct Answer {
-    std::size_t task = 0;  ///< Its position in the last `submit`.
-    bool is_lost = false;  ///< The task did not come to its end, and `bytes` says why.
-    std::string bytes;
+    std::size_t task = 0;              ///< Its position in the last `submit`.
+    std::optional<std::string> bytes;  ///< None if the workers that had the task died.
   };
 
   virtual ~Workers() = default;
   virtual void submit(const std::vector<std::string>& tasks) = 0;
   /// The answers that have come in since the last call. Waits for a moment at most.
   virtual std::vector<Answer> collect() = 0;
+  /// How many there were at the last `collect`.
+  virtual int count() const = 0;
 };
 
 }  // namespace parcella::cli

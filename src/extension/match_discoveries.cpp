@@ -4,6 +4,7 @@
 #include "extension/novelty.hpp"
 #include "extension/scales.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/methods/extension.hpp"
@@ -11,25 +12,34 @@
 namespace parcella {
 namespace {
 
+/// Each brings rows and a component, so the reference grows with the square of their number.
+constexpr std::size_t kMostAddedDomains = 50;
+
 /// The members of one novel domain as one discovery, with exemplars in proportion to their cells.
-Discovery merge(const std::vector<Discovery>& discoveries, std::span<const Index> members) {
-  const Discovery& first = discoveries[members[0]];
-  Discovery merged{.profile = std::vector<float>(first.profile.size()),
-                   .residual = std::vector<float>(first.profile.size()),
-                   .background = first.background};
-  for (const Index member : members) merged.cells += discoveries[member].cells;
+Discovery merge(std::span<const Index> members, double cells, const LoadDiscovery& load) {
+  Discovery merged;
   LabeledRows exemplars;
   LabeledRows along;
   Random random(kDefaultSeed);
+  const auto due = [&] {
+    return static_cast<std::size_t>(std::ceil(merged.cells / cells * kNovelExemplars));
+  };
   for (const Index member : members) {
-    const Discovery& part = discoveries[member];
-    const auto share = static_cast<float>(part.cells / merged.cells);
+    check_interrupt();
+    Discovery part = load(member);
+    if (member == members[0]) {
+      merged.profile = merged.residual = std::vector<float>(part.profile.size());
+      merged.background = std::move(part.background);
+    }
+    const auto share = static_cast<float>(part.cells / cells);
     for (std::size_t j = 0; j < merged.profile.size(); ++j) {
       merged.profile[j] += share * part.profile[j];
       merged.residual[j] += share * part.residual[j];
     }
-    const auto drawn = random.sample(part.exemplars.rows(),
-                                     static_cast<std::size_t>(std::ceil(share * kNovelExemplars)));
+    const std::size_t before = due();
+    merged.cells += part.cells;
+    if (due() == before) continue;
+    const auto drawn = random.sample(part.exemplars.rows(), due() - before);
     append(exemplars, take_rows(part.exemplars, drawn), 0);
     if (!part.along.empty()) append(along, take_rows(part.along, drawn), 0);
   }
@@ -124,24 +134,27 @@ std::string extreme_features(const std::vector<std::string>& names,
 }
 
 /// Numbering goes on after the novel domains that the reference already holds under such names.
-std::string free_name(const Reference& reference) {
-  for (std::size_t number = 1;; ++number) {
-    std::string name = fmt::format("novel_{}", number);
+std::string next_name(const Reference& reference, std::size_t& number) {
+  while (true) {
+    std::string name = fmt::format("novel_{}", ++number);
     if (std::count(reference.domains.begin(), reference.domains.end(), name) == 0) return name;
   }
 }
 
 }  // namespace
 
-NovelDomains match_discoveries(const Reference& reference,
-                               const std::vector<Discovery>& discoveries) {
-  NovelDomains novel{.names = std::vector<std::string>(discoveries.size()), .reference = reference};
-  Matrix<float> residuals(discoveries.size(), reference.profiles.cols());
+NovelDomains match_discoveries(const Reference& reference, std::size_t count,
+                               const LoadDiscovery& load, Journal& journal) {
+  NovelDomains novel{.names = std::vector<std::string>(count), .reference = reference};
+  Matrix<float> residuals(count, reference.profiles.cols());
   std::vector<double> sizes;
-  for (std::size_t i = 0; i < discoveries.size(); ++i) {
-    std::copy(discoveries[i].residual.begin(), discoveries[i].residual.end(),
-              residuals.row(i).begin());
-    sizes.push_back(discoveries[i].cells);
+  std::vector<std::string> origins;
+  for (std::size_t i = 0; i < count; ++i) {
+    check_interrupt();
+    const Discovery found = load(i);
+    std::copy(found.residual.begin(), found.residual.end(), residuals.row(i).begin());
+    sizes.push_back(found.cells);
+    origins.push_back(found.sample);
   }
   const auto groups = group_by_direction(residuals, sizes);
   const double unit = KnownProfiles(reference.profiles, {}, 1).unit();
@@ -149,15 +162,18 @@ NovelDomains match_discoveries(const Reference& reference,
   std::vector<std::string> names, nearest_names, higher, lower;
   std::vector<std::int64_t> cells, samples;
   std::vector<double> distances;
+  std::size_t number = 0;
   for (const auto& members : rows_by_code(groups, count_labels(groups).size())) {
-    const Discovery merged = merge(discoveries, members);
-    names.push_back(free_name(novel.reference));
+    names.push_back(next_name(reference, number));
     std::set<std::string> seen_in;
+    double size = 0;
     for (const Index member : members) {
       novel.names[member] = names.back();
-      seen_in.insert(discoveries[member].sample);
+      seen_in.insert(origins[member]);
+      size += sizes[member];
     }
-    add_domain(novel.reference, names.back(), merged);
+    const Discovery merged = merge(members, size, load);
+    if (names.size() <= kMostAddedDomains) add_domain(novel.reference, names.back(), merged);
 
     const std::size_t nearest = nearest_domain(reference.profiles, merged.profile);
     std::vector<float> difference = merged.profile;
@@ -169,6 +185,12 @@ NovelDomains match_discoveries(const Reference& reference,
     distances.push_back(std::sqrt(squared_length(difference)) / unit);
     higher.push_back(extreme_features(reference.model.names, difference, 1));
     lower.push_back(extreme_features(reference.model.names, difference, -1));
+  }
+  if (names.size() > kMostAddedDomains) {
+    journal.warn(fmt::format(
+        "there are {} novel domains, and the new reference takes only the {} largest; if the "
+        "samples are that unlike the reference, fit one on them, or use --no-novel",
+        names.size(), kMostAddedDomains));
   }
   novel.table.set("domain", names);
   novel.table.set("cells", cells);

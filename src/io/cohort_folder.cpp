@@ -11,6 +11,7 @@
 #include "io/run_json.hpp"
 #include "io/table_file.hpp"
 #include "io/workspace.hpp"
+#include "parcella/io/csv_writer.hpp"
 
 namespace parcella {
 namespace {
@@ -67,6 +68,17 @@ void require_finished(const CohortFolder& folder) {
                   "the cohort is unfinished; run `parcella cohort` again to resume it");
 }
 
+Names finished_samples(const CohortFolder& folder) {
+  require_finished(folder);
+  const Table status = read_csv(folder.status(), {"folder", "status"});
+  Names names;
+  for (std::size_t row = 0; row < status.rows(); ++row) {
+    if (std::get<Names>(status.at("status"))[row] != "done") continue;
+    names.push_back(fs::path(std::get<Names>(status.at("folder"))[row]).filename());
+  }
+  return names;
+}
+
 CohortLease::CohortLease(CohortFolder folder, bool force, const RunRequest& request,
                          const std::vector<fs::path>& inputs)
     : folder_(std::move(folder)),
@@ -80,7 +92,8 @@ CohortLease::CohortLease(CohortFolder folder, bool force, const RunRequest& requ
   fs::create_directories(folder_.result());
   lock_ = lock_out_others(folder_);
   remove_unfinished();
-  for (const fs::path& part : {folder_.labels(), folder_.summary(), folder_.pieces()}) {
+  for (const fs::path& part :
+       {folder_.labels(), folder_.summary(), folder_.pieces(), folder_.parts()}) {
     fs::create_directories(part);
   }
 }
@@ -98,6 +111,7 @@ CohortLease::~CohortLease() {
 void CohortLease::remove_unfinished() const {
   std::error_code ignored;
   fs::remove_all(folder_.pieces(), ignored);
+  fs::remove_all(folder_.parts(), ignored);
   std::vector<fs::path> workspaces;
   for (const fs::path& parent : {folder_.root, folder_.result(), folder_.labels(),
                                  folder_.summary(), folder_.reference().parent_path()}) {

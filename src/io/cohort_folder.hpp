@@ -21,8 +21,12 @@ struct CohortFolder {
   Path result(const std::string& name = {}) const { return root / "samples" / name; }
   Path labels(const std::string& name = {}) const { return root / "work/labels" / name; }
   Path summary(const std::string& name = {}) const { return root / "work/summaries" / name; }
-  Path pieces() const { return root / "work/pieces"; }
+  /// The sample's cells out of a file that it shares with others. Kept while a run lasts.
+  Path part(const std::string& name) const { return parts() / (name + ".h5ad"); }
+  Path parts() const { return root / "work/parts"; }
+  /// What is drawn of the sample for the reference. Kept while a run lasts.
   Path piece(const std::string& name) const { return pieces() / (name + ".h5ad"); }
+  Path pieces() const { return root / "work/pieces"; }
   Path extension(const std::string& name) const { return labels(name) / "extension.h5"; }
   /// Some of the sample's cells, with the annotations `domain` and `confidence`, for the report.
   Path preview(const std::string& name) const { return summary(name) / "preview.h5ad"; }
@@ -36,6 +40,9 @@ bool is_cohort_folder(const std::filesystem::path& folder);
 
 /// Throws InputError unless the last run on the cohort's folder came to its end.
 void require_finished(const CohortFolder& folder);
+
+/// The folder names of the samples that the last run finished. Throws as `require_finished` does.
+Names finished_samples(const CohortFolder& folder);
 
 /// A cohort's folder while one run has it to itself. What killed processes left unfinished is
 /// removed at both ends, and so is a new folder in which no sample was labelled.

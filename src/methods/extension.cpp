@@ -206,7 +206,9 @@ DomainResult name_extension(Extension extension, const Reference& reference,
 DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
                     const ExtensionOptions& options, Journal& journal) {
   Extension extension = extend_samples(dataset, reference, tissue, options, journal);
-  NovelDomains novel = match_discoveries(reference, extension.discoveries);
+  NovelDomains novel = match_discoveries(
+      reference, extension.discoveries.size(),
+      [&](std::size_t at) { return extension.discoveries[at]; }, journal);
   DomainResult result = name_extension(std::move(extension), reference, novel.names);
   journal.record("novel_domains", novel.table.rows(),
                  fmt::format("Novel domains: {}", novel.table.rows()));

@@ -23,6 +23,7 @@ from cohorts import (
     write_sheet,
 )
 from sklearn.metrics import adjusted_rand_score
+from tissues import stripes
 
 import parcella as pc
 
@@ -101,6 +102,26 @@ def test_other_commands_take_the_folder_or_say_what_to_run(cli, drawn, tmp_path)
     cli("evaluate", folder / "samples/s0", "--truth", "truth")
 
 
+def test_evaluate_scores_a_cohort_as_it_does_one_result(cli, run, rows, healthy, tmp_path):
+    bare = ad.read_h5ad(rows[1]["path"])
+    del bare.obs["truth"]
+    bare.write_h5ad(tmp_path / "bare.h5ad")
+    rows = [rows[0], {**rows[1], "path": tmp_path / "bare.h5ad"}, *rows[2:]]
+    out, one = tmp_path / "out", tmp_path / "one"
+    run(rows)
+    cli("extend", tmp_path / "sheet.csv", "--reference", healthy, "-o", one, *QUICK)
+    assert "s1" in cli.attempt("evaluate", out, "--truth", "truth").stderr
+    cli("evaluate", one, "--truth", "truth")
+    for file in ["evaluation.csv", "evaluation_classes.csv"]:
+        pd.testing.assert_frame_equal(pd.read_csv(out / file), pd.read_csv(one / file))
+    del rows[1]
+    pooled = adjusted_rand_score(truth_of(rows), all_cells(out, rows)["domain"])
+    assert pd.read_csv(out / "evaluation.csv")["ari"].iloc[-1] == pytest.approx(pooled)
+    assert "truth" in cli.error("evaluate", out, "--truth", "layer")
+    run(rows)
+    assert not (out / "evaluation.csv").exists()
+
+
 def test_labels_and_novel_domains_are_those_of_extend(cli, run, rows, healthy, tmp_path):
     assert run(rows).returncode == 0
     cli("extend", tmp_path / "sheet.csv", "--reference", healthy, "-o", tmp_path / "one", *QUICK)
@@ -109,6 +130,30 @@ def test_labels_and_novel_domains_are_those_of_extend(cli, run, rows, healthy, t
     novel = read_table(tmp_path / "out/novel_domains.csv")
     pd.testing.assert_frame_equal(novel, read_table(tmp_path / "one/novel_domains.csv"))
     assert novel[["domain", "samples"]].values.tolist() == [["novel_1", 3]]
+
+
+def test_the_reference_takes_only_the_largest_of_many_novel_domains(cli, tmp_path):
+    healthy = stripes(n_regions=2, n_side=16, n_genes=120)
+    pc.tl.reference(healthy, "truth").save(reference := tmp_path / "reference.h5")
+    rows = []
+    for number in range(55):
+        tumour = stripes(n_regions=2, n_side=16, n_genes=120, seed=number + 1)
+        rng, own = np.random.default_rng(number), tumour.obsm["spatial"][:, 1] < 300
+        tumour.X[own] = rng.poisson(
+            tumour.X[own].mean(0) * rng.lognormal(0, 1.2, 120), (own.sum(), 120)
+        )
+        tumour.write_h5ad(path := tmp_path / f"s{number}.h5ad")
+        rows.append({"sample": path.stem, "path": path})
+    out = tmp_path / "out"
+    done = cli.attempt(
+        "cohort", write_sheet(tmp_path, rows), "-o", out, "--reference", reference, *SERIAL
+    )
+    assert done.returncode == 0
+    assert "only the 50 largest" in done.stderr
+    novel = read_table(out / "novel_domains.csv")["domain"].tolist()
+    assert len(novel) > 50
+    assert set(all_cells(out, rows)["domain"]) >= set(novel)
+    assert pc.Reference.load(out).domains == ["r0", "r1", *novel[:50]]
 
 
 def test_a_rerun_redoes_only_what_changed(cli, run, rows, tmp_path):

@@ -1,5 +1,6 @@
 """The cohort on Dask. Every process is started here, and listens on the loopback address."""
 
+import importlib
 import json
 import os
 import signal
@@ -40,7 +41,7 @@ def folder(cli, tmp_path_factory):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A client of a `dask scheduler`, and its two `dask worker` processes."""
+    """A client of a `dask scheduler`, and a function that starts a `dask worker` for it."""
     file = tmp_path / "scheduler.json"
     with ExitStack() as stack:
         scheduler = ("scheduler", "--port", 0, "--scheduler-file", file)
@@ -48,14 +49,14 @@ def cluster(tmp_path):
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         worker = ("worker", address, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path)
-        workers = [stack.enter_context(started("-m", "dask", *worker, *ON_LOOPBACK)) for _ in "ab"]
         client = stack.enter_context(Client(address, set_as_default=False))
-        client.wait_for_workers(2, timeout=120)
-        yield client, workers
+        yield client, lambda: stack.enter_context(started("-m", "dask", *worker, *ON_LOOPBACK))
 
 
 def test_a_cluster_gives_the_same_labels_even_if_a_worker_is_killed(folder, cluster, monkeypatch):
-    client, workers = cluster
+    client, start_worker = cluster
+    workers = [start_worker(), start_worker()]
+    client.wait_for_workers(2, timeout=120)
     monkeypatch.chdir(folder)  # The workers are elsewhere, so relative paths are tested too.
     given = pc.Reference.load("healthy.h5")
     grown = pc.cohort("sheet.csv", "python", reference=given, client=client, outputs=["cells"])
@@ -72,6 +73,46 @@ def test_a_cluster_gives_the_same_labels_even_if_a_worker_is_killed(folder, clus
         assert command.wait(120) == 0
     assert results(folder / "killed") == results(folder / "given")
     assert not unfinished(folder / "killed")
+
+
+def test_the_run_ends_when_all_workers_die_but_waits_for_a_first(folder, cluster, tmp_path):
+    client, start_worker = cluster
+    start_worker()
+    client.wait_for_workers(1, timeout=120)
+
+    def die_when_asked_for_an_answer(dask_worker):
+        dask_worker.handlers["get_data"] = lambda *_, **__: os._exit(1)
+
+    client.run(die_when_asked_for_an_answer)
+    out = tmp_path / "out"
+    command = ["-m", "parcella", "cohort", folder / "sheet.csv", "-o", out, "--patience", 0, *QUICK]
+    command += ["--reference", folder / "healthy.h5", "--scheduler", client.scheduler.address]
+    with started(*command, stderr=subprocess.PIPE, text=True) as first:
+        assert "all workers have died" in first.communicate(timeout=120)[1]
+    assert first.returncode == 1
+    labelled = {file: file.stat().st_mtime_ns for file in out.glob("work/labels/*/extension.h5")}
+    assert labelled
+    assert not unfinished(out)
+
+    with started(*command, stderr=subprocess.PIPE, text=True) as second:
+        assert any("no worker yet" in line for line in second.stderr)
+        start_worker()
+        assert second.wait(120) == 0
+    assert all(file.stat().st_mtime_ns == stamp for file, stamp in labelled.items())
+    assert results(out) == results(folder / "given")
+
+
+def test_a_sample_that_kills_its_workers_fails_alone(folder, tmp_path, monkeypatch):
+    def run_out_of_memory_on_one(task):
+        if b"s1.h5ad" in task:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return importlib.import_module("parcella._dask").run_task(task)
+
+    monkeypatch.setattr("parcella._dask.run_task", run_out_of_memory_on_one)
+    settings = {"reference": folder / "healthy.h5", "n_workers": 2, "outputs": ["cells"]}
+    with pytest.raises(ValueError, match=r"1 of 6 samples failed.*\n  s1: it killed each worker"):
+        pc.cohort(folder / "sheet.csv", tmp_path / "out", **settings)
+    assert sorted(stamps(tmp_path / "out")) == ["s0", "s2", "s3", "s4", "s5"]
 
 
 def test_local_workers_stay_on_loopback_and_give_the_same_labels(folder):

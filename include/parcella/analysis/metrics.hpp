@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -35,13 +36,35 @@ struct Agreement {
   std::vector<ClassMatch> classes;  ///< Those that occur, ascending.
 };
 
-Agreement agreement(std::span<const Index> truth, std::span<const Index> predicted);
+/// The scored rows of each truth and prediction that occur together. Those of two samples add up.
+using PairCounts = std::map<std::pair<Index, Index>, double>;
+
+PairCounts count_pairs(std::span<const Index> truth, std::span<const Index> predicted);
+
+Agreement agreement(const PairCounts& counts);
 
 double adjusted_rand_index(std::span<const Index> truth, std::span<const Index> predicted);
 
-/// Moran's I of each label's indicator among `nodes`, which must hold all their neighbours. Every
-/// edge weighs 1. NaN for a label that no node or every node has.
-std::vector<double> label_autocorrelation(const Graph& graph, std::span<const Index> nodes,
-                                          std::span<const Index> labels, std::size_t label_count);
+/// Moran's I of each label's indicator, over the nodes of one graph or several. Every edge
+/// weighs 1.
+class LabelAutocorrelation {
+ public:
+  explicit LabelAutocorrelation(std::size_t label_count = 0) : sums_(label_count) {}
+
+  /// `nodes` must hold all their neighbours.
+  void add(const Graph& graph, std::span<const Index> nodes, std::span<const Index> labels);
+  /// NaN for a label that no node or every node has.
+  std::vector<double> values() const;
+
+ private:
+  struct Sums {
+    double size = 0;
+    double degree = 0;
+    double inside = 0;
+  };
+  std::vector<Sums> sums_;
+  double nodes_ = 0;
+  double degree_ = 0;
+};
 
 }  // namespace parcella

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,12 +58,15 @@ Extension extend_samples(const Dataset& dataset, const Reference& reference,
 struct NovelDomains {
   std::vector<std::string> names;  ///< Per discovery: "novel_1", ... by falling size.
   Table table;          ///< domain, cells, samples, nearest_domain, distance, higher, lower.
-  Reference reference;  ///< The old one with the novel domains added.
+  Reference reference;  ///< The old one with the largest novel domains added.
 };
 
-/// Joins discoveries that depart from the reference in the same direction.
-NovelDomains match_discoveries(const Reference& reference,
-                               const std::vector<Discovery>& discoveries);
+/// Gives the discovery at a position, so that a cohort's need not all be in memory.
+using LoadDiscovery = std::function<Discovery(std::size_t)>;
+
+/// Joins those of `count` discoveries that depart from the reference in the same direction.
+NovelDomains match_discoveries(const Reference& reference, std::size_t count,
+                               const LoadDiscovery& load, Journal& journal);
 
 /// `names` has one entry per discovery of `extension`.
 DomainResult name_extension(Extension extension, const Reference& reference,
