@@ -16,7 +16,6 @@ void bind_reference(nb::module_& module) {
   nb::class_<Reference>(module, "Reference")
       .def_ro("domains", &Reference::domains)
       .def_prop_ro("features", [](const Reference& self) { return self.model.names; })
-      .def_prop_ro("kind", [](const Reference& self) { return name_of(self.model.kind); })
       .def("equals", [](const Reference& self, const Reference& other) { return self == other; })
       .def("edit", &edit_reference)
       .def_static("load", &read_reference)

@@ -27,6 +27,16 @@ void add_outer_product(Matrix<double>& matrix, std::span<const double> vector, d
   }
 }
 
+/// Calls visit(first row, components × rows) with the mixture's scores for each block of rows.
+template <class Visit>
+void for_each_scored_block(const Mixture& model, const Matrix<float>& points, Visit&& visit) {
+  const Discriminant discriminant(model);
+  parallel_blocks(points.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
+    visit(begin,
+          discriminant.scores(PackedMatrix(points.view().slice_rows(begin, end).transposed())));
+  });
+}
+
 /// Expectation-maximisation on centred rows. With a shared covariance, the quadratic part of the
 /// likelihood depends on the rows only through their scatter, so a step is two thin products.
 class Fitter {
@@ -165,6 +175,38 @@ std::vector<Index> Discriminant::labels(const PackedMatrix& columns) const {
   return top_rows(scores(columns));
 }
 
+std::vector<Index> likeliest_components(const Mixture& model, const Matrix<float>& points) {
+  std::vector<Index> labels(points.rows());
+  for_each_scored_block(model, points, [&](std::size_t first, const Matrix<float>& scores) {
+    const std::vector<Index> top = top_rows(scores);
+    std::copy(top.begin(), top.end(), &labels[first]);
+  });
+  return labels;
+}
+
+Matrix<float> posteriors(const Mixture& model, const Matrix<float>& points) {
+  Matrix<float> probabilities(points.rows(), model.weights.size());
+  const std::vector<float> equal(kCellBlock, 1);
+  for_each_scored_block(model, points, [&](std::size_t first, Matrix<float> scores) {
+    softmax_columns(scores, equal);
+    for (std::size_t i = 0; i < scores.cols(); ++i) {
+      for (std::size_t j = 0; j < scores.rows(); ++j) probabilities(first + i, j) = scores(j, i);
+    }
+  });
+  return probabilities;
+}
+
+Matrix<double> squared_distances(const Mixture& model) {
+  const auto inner = product(Matrix<double>(model.means.view()), slopes_of(model));
+  Matrix<double> distances(inner.rows(), inner.cols());
+  for (std::size_t a = 0; a < inner.rows(); ++a) {
+    for (std::size_t b = 0; b < inner.cols(); ++b) {
+      distances(a, b) = std::max(inner(a, a) + inner(b, b) - 2 * inner(a, b), 0.0);
+    }
+  }
+  return distances;
+}
+
 MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
                           const MixtureOptions& options) {
   const auto sample = take_rows(
@@ -184,13 +226,7 @@ MixtureResult fit_mixture(const Matrix<float>& points, std::size_t count,
       fits.begin(), fits.end(),
       [](const auto& a, const auto& b) { return a.log_likelihood < b.log_likelihood; });
   best.model = fitter.uncentered(std::move(best.model));
-  const Discriminant discriminant(best.model);
-  best.labels.resize(points.rows());
-  parallel_blocks(points.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
-    const PackedMatrix columns(points.view().slice_rows(begin, end).transposed());
-    const auto labels = discriminant.labels(columns);
-    std::copy(labels.begin(), labels.end(), &best.labels[begin]);
-  });
+  best.labels = likeliest_components(best.model, points);
   return best;
 }
 
@@ -218,17 +254,16 @@ std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const
 }
 
 Merge cheapest_merge(const Mixture& model, double entropy_weight) {
-  const auto inner = product(Matrix<double>(model.means.view()), slopes_of(model));
+  const auto distances = squared_distances(model);
   const auto& weights = model.weights;
   Merge best{.dropped = 1, .cost = INFINITY};
   for (std::size_t b = 1; b < weights.size(); ++b) {
     for (std::size_t a = 0; a < b; ++a) {
-      const double distance = std::max(inner(a, a) + inner(b, b) - 2 * inner(a, b), 0.0);
       const double both = weights[a] + weights[b];
       const double entropy =
           weights[a] * std::log(both / weights[a]) + weights[b] * std::log(both / weights[b]);
-      const double cost =
-          std::log1p(weights[a] * weights[b] / both * distance) / 2 - entropy_weight * entropy;
+      const double cost = std::log1p(weights[a] * weights[b] / both * distances(a, b)) / 2 -
+                          entropy_weight * entropy;
       if (cost < best.cost) best = {a, b, cost};
     }
   }

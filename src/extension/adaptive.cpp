@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "extension/query.hpp"
 #include "extension/scales.hpp"
 #include "parcella/cluster/cleanup.hpp"

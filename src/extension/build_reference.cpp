@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/check_range.hpp"
 #include "extension/scales.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/linear_algebra.hpp"
@@ -10,6 +11,7 @@
 #include "parcella/features/genes.hpp"
 #include "parcella/features/intensities.hpp"
 #include "parcella/features/pca.hpp"
+#include "parcella/graph/margin.hpp"
 
 namespace parcella {
 namespace {
@@ -37,18 +39,7 @@ Region draw_region(const Tissue& tissue, const Categorical& labels, Random& rand
       exemplars.push_back(members[i]);
     }
   }
-  std::vector<bool> is_reached(graph.size());
-  std::vector<Index> nodes = exemplars;
-  for (const Index node : nodes) is_reached[node] = true;
-  for (std::size_t round = 0, at = 0; round < kWidestRounds; ++round) {
-    for (const std::size_t end = nodes.size(); at < end; ++at) {
-      for (const Index other : graph.neighbors(nodes[at])) {
-        if (!is_reached[other]) nodes.push_back(other);
-        is_reached[other] = true;
-      }
-    }
-  }
-  std::sort(nodes.begin(), nodes.end());
+  const auto nodes = with_margin(graph, exemplars, kWidestRounds);
   for (Index& node : exemplars) {
     node = static_cast<Index>(std::lower_bound(nodes.begin(), nodes.end(), node) - nodes.begin());
   }
@@ -63,9 +54,8 @@ std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset, cons
   auto features = active_features(dataset, kind, options);
   std::vector<float> scales;
   if (kind == ValueKind::counts) {
-    auto totals = cell_totals(dataset.values, region.cells, features);
-    const double target = median(totals);
-    scales = size_scales(std::move(totals), target);
+    const auto totals = cell_totals(dataset.values, region.cells, features);
+    scales = size_scales(totals, median(totals));
   }
   features = take(features, variable_features({dataset.values, region.cells, features, scales},
                                               options.variable_genes));
@@ -202,9 +192,8 @@ Categorical labels_of_nodes(const Tissue& tissue, const Categorical& labels) {
 Reference build_reference(const Dataset& dataset, const Categorical& labels,
                           const TissueOptions& tissue_options, const ReferenceOptions& options,
                           Journal& journal) {
-  if (options.pseudo_node_count < 1 || options.pseudo_node_count > 10'000) {
-    fail("--pseudo-node-count is {}; give 1 to 10000", options.pseudo_node_count);
-  }
+  check_range("--pseudo-node-count", options.pseudo_node_count, 1, 10'000);
+  warn_of_idle_options(tissue_options.features, journal);
   const Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
   const auto stage = journal.stage("reference");
   const Categorical domains = labels_of_nodes(tissue, labels);

@@ -95,7 +95,8 @@ std::vector<Index> evenly(std::size_t count, std::size_t most) {
 
 }  // namespace
 
-Discriminant::Discriminant(const LabeledRows& exemplars, std::span<const double> cells)
+ReferenceDiscriminant::ReferenceDiscriminant(const LabeledRows& exemplars,
+                                             std::span<const double> cells)
     : means_(group_means(exemplars.rows, exemplars.domains, cells.size())) {
   const double total = std::accumulate(cells.begin(), cells.end(), 0.0);
   for (const double count : cells) shares_.push_back(count / total);
@@ -117,7 +118,7 @@ Discriminant::Discriminant(const LabeledRows& exemplars, std::span<const double>
       share_corrections(scores_of(exemplars.rows, slopes_), with_priors, weights, shares_);
 }
 
-std::vector<double> Discriminant::biases_for(const Fit& fit) const {
+std::vector<double> ReferenceDiscriminant::biases_for(const Fit& fit) const {
   std::vector<double> biases = biases_;
   for (std::size_t c = 0; c < biases.size(); ++c) {
     biases[c] += std::log(fit.shares[c] + 1e-9);
@@ -128,8 +129,8 @@ std::vector<double> Discriminant::biases_for(const Fit& fit) const {
   return biases;
 }
 
-std::vector<float> Discriminant::shift_given(std::span<const double> mean,
-                                             std::span<const double> shares) const {
+std::vector<float> ReferenceDiscriminant::shift_given(std::span<const double> mean,
+                                                      std::span<const double> shares) const {
   std::vector<float> shift(mean.begin(), mean.begin() + mean.size() / kScales);
   for (std::size_t c = 0; c < shares.size(); ++c) {
     for (std::size_t j = 0; j < shift.size(); ++j)
@@ -138,9 +139,10 @@ std::vector<float> Discriminant::shift_given(std::span<const double> mean,
   return shift;
 }
 
-Discriminant::Fit Discriminant::fit_from(const Matrix<float>& projected,
-                                         std::span<const double> mean, std::vector<float> shift,
-                                         bool allow_shift) const {
+ReferenceDiscriminant::Fit ReferenceDiscriminant::fit_from(const Matrix<float>& projected,
+                                                           std::span<const double> mean,
+                                                           std::vector<float> shift,
+                                                           bool allow_shift) const {
   constexpr int kRounds = 10;
   Fit fit{.shift = std::move(shift), .shares = shares_};
   for (int round = 0; round <= kRounds; ++round) {
@@ -159,8 +161,9 @@ Discriminant::Fit Discriminant::fit_from(const Matrix<float>& projected,
   return fit;
 }
 
-Discriminant::Fit Discriminant::fit(const Matrix<float>& stacked, std::span<const Index> trusted,
-                                    bool allow_shift) const {
+ReferenceDiscriminant::Fit ReferenceDiscriminant::fit(const Matrix<float>& stacked,
+                                                      std::span<const Index> trusted,
+                                                      bool allow_shift) const {
   // A sample of one domain fits every domain equally well after some shift; the small shift wins.
   constexpr double kMarginForLargeShift = 0.1;
   const auto rows = take_rows(

@@ -8,10 +8,10 @@
 namespace parcella {
 
 /// A linear discriminant between the reference's domains, as one query's features show them.
-class Discriminant {
+class ReferenceDiscriminant {
  public:
   /// `exemplars` are at three scales, in the query's view; `cells` counts each domain's.
-  Discriminant(const LabeledRows& exemplars, std::span<const double> cells);
+  ReferenceDiscriminant(const LabeledRows& exemplars, std::span<const double> cells);
 
   struct Fit {
     std::vector<float> shift;  ///< The sample's, per component.

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "parcella/core/error.hpp"
-#include "parcella/core/statistics.hpp"
 #include "parcella/methods/reference.hpp"
 
 namespace parcella {

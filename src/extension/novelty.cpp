@@ -5,6 +5,7 @@
 #include <optional>
 #include <tuple>
 
+#include "extension/scales.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/graph/neighbors.hpp"
@@ -37,10 +38,10 @@ struct View {
 View look(const KnownProfiles& known, const Regions& regions, std::vector<float> shift) {
   const std::size_t count = regions.cells.size();
   View view{std::move(shift), regions.profiles};
+  subtract_shift(view.residuals, view.shift);
   std::vector<float> squares;
   for (std::size_t r = 0; r < count; ++r) {
     const auto row = view.residuals.row(r);
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] -= view.shift[j];
     const auto residual = known.residual(row);
     std::copy(residual.begin(), residual.end(), row.begin());
     squares.push_back(static_cast<float>(squared_length(row) + 1e-9));
@@ -217,8 +218,7 @@ Verdict judge_regions(const KnownProfiles& known, const Regions& regions,
   const double limit = threshold * known.unit() * (kLeastUnits + kFactorOnMisfit * misfit);
   Verdict verdict{std::move(view.shift), is_varied && shifted, {}, std::move(view.residuals)};
   Matrix<float> profiles = regions.profiles;
-  subtract_rows(profiles, std::vector<Index>(profiles.rows(), 0),
-                {1, profiles.cols(), std::vector(verdict.shift)});
+  subtract_shift(profiles, verdict.shift);
   for (std::size_t r = 0; r < profiles.rows(); ++r) {
     verdict.is_novel.push_back(view.distances[r] > limit &&
                                known.squared_distance_to_variants(profiles.row(r)) -

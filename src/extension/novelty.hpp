@@ -50,8 +50,8 @@ class KnownProfiles {
 struct Regions {
   Matrix<float> profiles;
   std::vector<double> cells;
-  std::vector<float>
-      gain;  ///< For intensities, the shift of a brighter scan, which is always plausible.
+  /// For intensities, the shift of a brighter scan, which is always plausible.
+  std::vector<float> gain;
   double variance = 0;  ///< Of one cell, summed over the features.
 };
 

@@ -4,7 +4,6 @@
 #include "parcella/cluster/leiden.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/features/neighborhood.hpp"
 #include "parcella/methods/scgp.hpp"
 
 namespace parcella {
@@ -59,9 +58,9 @@ std::pair<Matrix<float>, LabeledRows> common_features(const QuerySample& sample)
         widest(sample.stacked),
         {widest(map_scales(reference.exemplars.rows, view.to_query)), reference.exemplars.domains}};
   }
-  auto shift = view.discriminant.fit(sample.stacked, first_indices(sample.size()), true).shift;
   Matrix<float> scores = sample.scores;
-  subtract_rows(scores, std::vector<Index>(sample.size(), 0), {1, scores.cols(), std::move(shift)});
+  subtract_shift(scores,
+                 view.discriminant.fit(sample.stacked, first_indices(sample.size()), true).shift);
   return {std::move(scores), LabeledRows{multiply(reference.pseudo_nodes.rows, view.to_query),
                                          reference.pseudo_nodes.domains}};
 }

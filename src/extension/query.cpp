@@ -92,9 +92,7 @@ Matrix<float> QuerySample::without(std::span<const float> shift,
                                    Matrix<float> rows_at_scales) const {
   const auto moved = multiply({shift.data(), 1, shift.size()},
                               take_rows(view.reference.model.loadings, view.match.in_model));
-  for (std::size_t at = 0; at < rows_at_scales.flat().size(); ++at) {
-    rows_at_scales.data()[at] -= moved(0, at % moved.cols());
-  }
+  subtract_shift(rows_at_scales, moved.flat());
   return rows_at_scales;
 }
 
@@ -134,8 +132,7 @@ std::vector<Discovery> describe_discoveries(const QuerySample& sample, const Sam
   const auto members = rows_by_code(found.labels, count);
   Matrix<float> profiles =
       profiles_of(model, view.match, sample.rows, indicator(found.labels, count));
-  const Matrix<float> shift(1, found.shift.size(), std::vector(found.shift));
-  subtract_rows(profiles, std::vector<Index>(count, 0), shift);
+  subtract_shift(profiles, found.shift);
 
   Random random(seed);
   std::vector<Discovery> discoveries;

@@ -16,7 +16,7 @@ struct ReferenceView {
   const Reference& reference;
   FeatureMatch match;
   Matrix<float> to_query;  ///< Right-multiplies components into what the shared features give.
-  Discriminant discriminant;
+  ReferenceDiscriminant discriminant;
   KnownProfiles known;
 };
 

@@ -70,6 +70,13 @@ Matrix<float> join_scales(const Matrix<float>& a, const Matrix<float>& b, std::s
   return joined;
 }
 
+void subtract_shift(Matrix<float>& rows, std::span<const float> shift) {
+  const auto values = rows.flat();
+  for (std::size_t at = 0; at < values.size(); at += shift.size()) {
+    for (std::size_t j = 0; j < shift.size(); ++j) values[at + j] -= shift[j];
+  }
+}
+
 Matrix<float> indicator(std::span<const Index> labels, std::size_t count) {
   Matrix<float> ones(labels.size(), count);
   for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -103,6 +110,19 @@ Matrix<float> make_pseudo_nodes(const Matrix<float>& scores, const ReferenceOpti
   return options.pseudo_nodes == PseudoNodes::selection
              ? nearest_to_median(scores, options.pseudo_node_count)
              : gaussian_draws(scores, options.pseudo_node_count, random);
+}
+
+void warn_of_idle_options(const FeatureOptions& options, Journal& journal) {
+  if (options.components != FeatureOptions().components) {
+    journal.warn("--components (n_components) has no effect: a reference has its own components");
+  }
+  const bool corrects = options.batch_correction == BatchCorrection::automatic ||
+                        options.batch_correction == BatchCorrection::on;
+  if (!corrects || (!options.batch_key.empty() && options.batch_key != "sample")) {
+    journal.warn(
+        "--batch-key and --batch-correction have no effect: with a reference, each sample gets its "
+        "own shift");
+  }
 }
 
 }  // namespace parcella

@@ -24,6 +24,9 @@ Matrix<float> map_scales(const Matrix<float>& stacked, FloatView map);
 /// `a` and `b` side by side within each of `scales` blocks of columns.
 Matrix<float> join_scales(const Matrix<float>& a, const Matrix<float>& b, std::size_t scales);
 
+/// Takes `shift` from each row, and from each of its scales if it has several.
+void subtract_shift(Matrix<float>& rows, std::span<const float> shift);
+
 /// Rows × count, with a 1 at each label that is not negative.
 Matrix<float> indicator(std::span<const Index> labels, std::size_t count);
 
@@ -36,5 +39,8 @@ void append(LabeledRows& set, const Matrix<float>& rows, Index domain);
 /// From the rows of one domain, seen alone.
 Matrix<float> make_pseudo_nodes(const Matrix<float>& scores, const ReferenceOptions& options,
                                 Random& random);
+
+/// References have their own components and batch shifts, so the options for those do nothing.
+void warn_of_idle_options(const FeatureOptions& options, Journal& journal);
 
 }  // namespace parcella

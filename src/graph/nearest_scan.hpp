@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "parcella/core/product.hpp"
-#include "parcella/graph/neighbors.hpp"
 
 namespace parcella {
 

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "core/check_range.hpp"
 #include "extension/query.hpp"
+#include "extension/scales.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/features/value_kind.hpp"
@@ -13,12 +15,8 @@ namespace {
 constexpr double kLeastOverlap = 0.2;
 
 void check_options(const ExtensionOptions& options) {
-  if (options.neighbors < 0 || options.neighbors > 100) {
-    fail("--neighbors is {}; give 0 to 100", options.neighbors);
-  }
-  if (options.reference_neighbors < 1 || options.reference_neighbors > 100) {
-    fail("--reference-neighbors is {}; give 1 to 100", options.reference_neighbors);
-  }
+  check_range("--neighbors", options.neighbors, 0, 100);
+  check_range("--reference-neighbors", options.reference_neighbors, 1, 100);
   if (!(options.ratio > 0 && options.ratio <= 1)) {
     fail("--ratio is {}; give a share above 0, up to 1", options.ratio);
   }
@@ -39,8 +37,8 @@ ValueKind agreed_kind(const Dataset& dataset, ValueKind requested, ValueKind exp
                                        .density() < 0.95;
   if (kind != expected && !may_be_rescaled) {
     fail(
-        "the query holds {}, but the reference was made from {}; give like data (see --features), "
-        "or correct the query's kind with --normalize",
+        "the query holds {}, but the reference was made from {}; name a matrix of that kind with "
+        "--features (layer in Python), or correct the query's kind with --normalize",
         describe(kind), describe(expected));
   }
   return expected;
@@ -205,6 +203,10 @@ DomainResult name_extension(Extension extension, const Reference& reference,
 
 DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
                     const ExtensionOptions& options, Journal& journal) {
+  warn_of_idle_options(tissue.features, journal);
+  if (tissue.features.variable_genes != FeatureOptions().variable_genes) {
+    journal.warn("--variable-genes (n_top_genes) has no effect: the genes are the reference's");
+  }
   Extension extension = extend_samples(dataset, reference, tissue, options, journal);
   NovelDomains novel = match_discoveries(
       reference, extension.discoveries.size(),

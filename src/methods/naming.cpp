@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include <cmath>
 #include <numeric>
 
 #include "parcella/core/error.hpp"
@@ -16,12 +15,6 @@ namespace {
 
 /// A domain whose best list scores less keeps its number.
 constexpr double kLeastScore = 0.1;
-
-std::vector<float> count_scales(const Values& values, std::span<const Index> cells) {
-  auto totals = cell_totals(values, cells, first_indices(values.cols));
-  const double target = median(totals);
-  return size_scales(std::move(totals), target);
-}
 
 }  // namespace
 
@@ -53,15 +46,18 @@ DomainNamer::DomainNamer(const Dataset& dataset, std::span<const MarkerList> lis
          list_names(known));
   }
   if (!missing.empty())
-    journal.warn("These markers are not among the features: " + list_names(missing));
+    journal.warn("these markers are not among the features: " + list_names(missing));
 }
 
 Table DomainNamer::rename(Categorical& domains, ValueKind kind) const {
   auto cells = first_indices(domains.size());
   std::erase_if(cells, [&](Index cell) { return domains.codes[cell] < 0; });
   const auto labels = take(domains.codes, cells);
-  const auto scales =
-      kind == ValueKind::counts ? count_scales(dataset_.values, cells) : std::vector<float>();
+  std::vector<float> scales;
+  if (kind == ValueKind::counts) {
+    const auto totals = cell_totals(dataset_.values, cells, first_indices(dataset_.values.cols));
+    scales = size_scales(totals, median(totals));
+  }
   const std::size_t count = domains.levels.size();
   Matrix<double> scores(count, names_.size());
   for (std::size_t list = 0; list < names_.size(); ++list) {

@@ -1,7 +1,5 @@
 #include "methods/stacking.hpp"
 
-#include <cmath>
-
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"

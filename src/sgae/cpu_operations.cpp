@@ -1,8 +1,6 @@
 #include <hwy/aligned_allocator.h>
 
-#include <cmath>
 #include <new>
-#include <numbers>
 
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"

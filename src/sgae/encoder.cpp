@@ -1,6 +1,5 @@
 #include "sgae/encoder.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "parcella/core/error.hpp"

@@ -7,6 +7,7 @@
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/diffusion.hpp"
+#include "parcella/features/model.hpp"
 #include "parcella/graph/neighbors.hpp"
 
 namespace parcella::autoencoder {
@@ -71,10 +72,7 @@ Input fit_transform(InputTransform& transform, const Matrix<float>& features, co
                .mixing = std::min(options.reach / kNetworkReach, 1.0),
                .smoothing_rounds = static_cast<int>(kRoundsPerReach *
                                                     std::max(options.reach - kNetworkReach, 0.0))};
-  if (transform.loadings.empty()) {
-    transform.loadings = Matrix<float>(features.cols(), features.cols());
-    for (std::size_t j = 0; j < features.cols(); ++j) transform.loadings(j, j) = 1;
-  }
+  if (transform.loadings.empty()) transform.loadings = identity_matrix(features.cols());
   const Matrix<float> unit = directions(features, transform.center);
   const std::size_t types = options.cross_weight == 1 ? 1 : options.preclusters;
   transform.preclusters =

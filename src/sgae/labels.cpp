@@ -10,7 +10,6 @@
 #include "parcella/cluster/kmeans.hpp"
 #include "parcella/cluster/mixture.hpp"
 #include "parcella/cluster/sketch.hpp"
-#include "parcella/cluster/softmax.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
@@ -28,25 +27,6 @@ Graph neighbor_graph(const Matrix<float>& embedding, Seed seed) {
   return Graph::from_edges(embedding.rows(), neighbor_edges(nearest, kNeighbors));
 }
 
-/// Calls visit(first row, components × rows) with the mixture's scores for each block of rows.
-template <class Visit>
-void for_each_scored_block(const Mixture& mixture, const Matrix<float>& rows, Visit&& visit) {
-  const Discriminant discriminant(mixture);
-  parallel_blocks(rows.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
-    visit(begin,
-          discriminant.scores(PackedMatrix(rows.view().slice_rows(begin, end).transposed())));
-  });
-}
-
-std::vector<Index> likeliest(const Mixture& mixture, const Matrix<float>& rows) {
-  std::vector<Index> labels(rows.rows());
-  for_each_scored_block(mixture, rows, [&](std::size_t first, const Matrix<float>& scores) {
-    const std::vector<Index> top = top_rows(scores);
-    std::copy(top.begin(), top.end(), &labels[first]);
-  });
-  return labels;
-}
-
 /// The ridges are large: a network bends a few strong factors into many faint directions, which an
 /// exact covariance would blow up.
 constexpr std::array kRidges{0.005, 0.02, 0.05};
@@ -60,22 +40,18 @@ std::vector<Index> fit_domains(const Matrix<float>& rows, const Sketch& sketch, 
                                .seed = random()};
   const auto mixtures =
       fit_by_merging(take_rows(rows, drawn.rows), drawn.weights, {&count, 1}, options);
-  return likeliest(mixtures.front(), rows);
+  return likeliest_components(mixtures.front(), rows);
 }
 
 /// Each component's group, by single linkage on the Mahalanobis distances between the means.
 std::vector<Index> chain_components(const Mixture& mixture, std::size_t count) {
-  const Matrix<double> means(mixture.means.view());
-  const auto inner =
-      product(means, solve(mixture.covariance, Matrix<double>(means.view().transposed())));
+  const auto distances = squared_distances(mixture);
   std::vector<std::tuple<double, std::size_t, std::size_t>> links;
-  for (std::size_t a = 0; a < means.rows(); ++a) {
-    for (std::size_t b = 0; b < a; ++b) {
-      links.emplace_back(inner(a, a) + inner(b, b) - 2 * inner(a, b), a, b);
-    }
+  for (std::size_t a = 0; a < distances.rows(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) links.emplace_back(distances(a, b), a, b);
   }
   std::sort(links.begin(), links.end());
-  std::vector<Index> groups = first_indices(means.rows());
+  std::vector<Index> groups = first_indices(distances.rows());
   std::size_t left = groups.size();
   for (const auto& [distance, a, b] : links) {
     if (left <= count) break;
@@ -119,7 +95,8 @@ std::vector<Index> cluster_by_mixture(const Matrix<float>& embedding, std::size_
   const std::vector<Index> agreed =
       find_consensus(opinions, sketch.weights, count, least, seed).labels;
 
-  std::vector<Index> labels = likeliest(mixture_of_labels(rows, sketch.weights, agreed), embedding);
+  std::vector<Index> labels =
+      likeliest_components(mixture_of_labels(rows, sketch.weights, agreed), embedding);
   std::vector<Index> renumbered = labels;
   if (number_by_size(renumbered) < count) {  // A component won no cell.
     for (std::size_t i = 0; i < agreed.size(); ++i) labels[sketch.rows[i]] = agreed[i];
@@ -152,16 +129,7 @@ std::size_t count_communities(const Matrix<float>& embedding, Seed seed) {
 }
 
 Matrix<float> soft_assignments(const Matrix<float>& embedding, std::span<const Index> labels) {
-  const Mixture mixture = mixture_of_labels(embedding, {}, labels);
-  Matrix<float> probabilities(embedding.rows(), mixture.weights.size());
-  const std::vector<float> equal(kCellBlock, 1);
-  for_each_scored_block(mixture, embedding, [&](std::size_t first, Matrix<float> scores) {
-    softmax_columns(scores, equal);
-    for (std::size_t i = 0; i < scores.cols(); ++i) {
-      for (std::size_t j = 0; j < scores.rows(); ++j) probabilities(first + i, j) = scores(j, i);
-    }
-  });
-  return probabilities;
+  return posteriors(mixture_of_labels(embedding, {}, labels), embedding);
 }
 
 double effective_rank(const Matrix<float>& embedding) {

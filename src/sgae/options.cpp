@@ -1,16 +1,8 @@
-#include "parcella/core/error.hpp"
+#include "core/check_range.hpp"
 #include "parcella/methods/sgae.hpp"
 #include "sgae/labels.hpp"
 
 namespace parcella {
-namespace {
-
-void check_range(std::string_view name, double value, double least, double most) {
-  if (value >= least && value <= most) return;
-  fail("{} is {}; give {} to {}", name, value, least, most);
-}
-
-}  // namespace
 
 void check_options(const SgaeOptions& options) {
   constexpr int kMostWidth = 4096;

@@ -1,7 +1,5 @@
 #include "sgae/tiles.hpp"
 
-#include <numeric>
-
 namespace parcella::autoencoder {
 namespace {
 /// Enough places in each batch that its statistics stand for the whole tissue's.
@@ -33,24 +31,6 @@ std::vector<Index> TileDealer::next_batch() {
     }
   }
   return batch;
-}
-
-std::vector<Index> with_margin(const Graph& graph, std::size_t begin, std::size_t end, int hops) {
-  std::vector<Index> nodes(end - begin);
-  std::iota(nodes.begin(), nodes.end(), static_cast<Index>(begin));
-  std::vector<bool> reached(graph.size());
-  for (const Index node : nodes) reached[node] = true;
-  std::size_t next = 0;
-  for (int hop = 0; hop < hops; ++hop) {
-    for (const std::size_t rim = nodes.size(); next < rim; ++next) {
-      for (const Index neighbor : graph.neighbors(nodes[next])) {
-        if (!reached[neighbor]) nodes.push_back(neighbor);
-        reached[neighbor] = true;
-      }
-    }
-  }
-  std::sort(nodes.begin(), nodes.end());
-  return nodes;
 }
 
 }  // namespace parcella::autoencoder

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "parcella/core/graph.hpp"
 #include "parcella/core/random.hpp"
 
 namespace parcella::autoencoder {
@@ -23,8 +22,5 @@ class TileDealer {
   Random random_;
   std::vector<Index> deck_;
 };
-
-/// The nodes from `begin` to `end` and all within `hops` edges of them, ascending.
-std::vector<Index> with_margin(const Graph& graph, std::size_t begin, std::size_t end, int hops);
 
 }  // namespace parcella::autoencoder

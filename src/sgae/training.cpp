@@ -1,9 +1,11 @@
 #include "sgae/training.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "parcella/core/error.hpp"
 #include "parcella/core/resources.hpp"
+#include "parcella/graph/margin.hpp"
 #include "sgae/tiles.hpp"
 
 namespace parcella::autoencoder {
@@ -99,7 +101,9 @@ Matrix<float> encode(const Operations& operations, const Input& input,
   for (std::size_t tile = 0; tile < tiles; ++tile) {
     const std::size_t begin = cells * tile / tiles;
     const std::size_t end = cells * (tile + 1) / tiles;
-    const std::vector<Index> nodes = with_margin(input.graph, begin, end, margin);
+    std::vector<Index> inside(end - begin);
+    std::iota(inside.begin(), inside.end(), static_cast<Index>(begin));
+    const std::vector<Index> nodes = with_margin(input.graph, std::move(inside), margin);
     const Graph graph = subgraph(input.graph, nodes);
     const Tensor clean = features.upload(operations, take_rows(input.features, nodes));
     const Tensor z = encoder.forward(graph, views, clean, clean);

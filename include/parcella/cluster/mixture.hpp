@@ -33,6 +33,14 @@ class Discriminant {
   std::vector<float> biases_;
 };
 
+std::vector<Index> likeliest_components(const Mixture& model, const Matrix<float>& points);
+
+/// Points × components.
+Matrix<float> posteriors(const Mixture& model, const Matrix<float>& points);
+
+/// The squared Mahalanobis distances between the means.
+Matrix<double> squared_distances(const Mixture& model);
+
 struct MixtureOptions {
   int starts = 10;
   int max_iterations = 100;
