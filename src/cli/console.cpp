@@ -13,8 +13,9 @@ namespace {
 
 class Console {
  public:
-  void print(const std::string& line) const {
+  void print(const std::string& line) {
     fmt::print(stderr, "{}{}\n", is_terminal_ ? kClearLine : "", printable(line));
+    last_shown_ = Clock::now();
   }
 
   void progress(const std::string& stage, double done, const std::string& detail) {
@@ -28,7 +29,9 @@ class Console {
       fmt::print(stderr, "{}{:<18} [{:<{}}] {}", kClearLine, stage, bar, kBarWidth,
                  printable(detail));
     } else if (is_due && done < 1) {
-      print(fmt::format("{}: {:.0f}% {}", stage, 100 * done, detail));
+      print(done == 0 ? stage + ": started"
+                      : fmt::format("{}: {:.0f}%{}{}", stage, 100 * done, detail.empty() ? "" : " ",
+                                    detail));
     } else {
       return;
     }

@@ -24,7 +24,7 @@ void convert(const Settings& settings, const Invocation& invocation) {
   const Dataset dataset = read_inputs(request.inputs, request.read, invocation.journal);
   write_h5ad(output.path(), request, dataset, invocation.journal);
   output.commit();
-  invocation.journal.note("wrote " + settings.output);
+  invocation.journal.note("Wrote " + settings.output);
 }
 
 }  // namespace

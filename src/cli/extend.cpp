@@ -29,7 +29,10 @@ Command extend_command() {
       [=](const Dataset& dataset, Journal& journal) {
         return extend(dataset, settings->reference, settings->tissue, settings->options, journal);
       },
-      [=] { settings->reference = read_reference(settings->file); });
+      [=] {
+        settings->reference = read_reference(settings->file);
+        settings->other_inputs = {settings->file};
+      });
   command.add(
       {{"--reference", &settings->file, "A reference file or result folder", Need::required}},
       "Extension");

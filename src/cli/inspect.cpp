@@ -78,6 +78,12 @@ void print_line(std::string_view label, const std::string& text) {
   fmt::print("{:<13} {}\n", label, printable(text));
 }
 
+std::string describe_unit(const std::string& unit, std::optional<double> um_per_unit) {
+  if (!um_per_unit) return unit + "; its length is unknown (see --um-per-unit)";
+  if (unit == "um" && *um_per_unit == 1) return "µm";
+  return fmt::format("{}; one is {:.5g} µm", unit, *um_per_unit);
+}
+
 void print_summary(const Inspection& found) {
   const Dataset& dataset = found.dataset;
   print_line("format", common(found, &Findings::format));
@@ -87,12 +93,9 @@ void print_summary(const Inspection& found) {
   print_line("features",
              fmt::format("{}: {}", dataset.values.cols, list_names(dataset.feature_names, 40)));
   if (dataset.values.cols > 0)
-    print_line("values",
-               fmt::format("{}, {:.10g} in all", describe(resolve_kind(dataset)), found.total));
-  print_line("unit",
-             fmt::format("{}; {}", common(found, &Findings::unit),
-                         dataset.um_per_unit ? fmt::format("{:.5g} µm", *dataset.um_per_unit)
-                                             : "its length is unknown (see --um-per-unit)"));
+    print_line("values", fmt::format("{}, which sum to {:.10g}", describe(resolve_kind(dataset)),
+                                     found.total));
+  print_line("unit", describe_unit(common(found, &Findings::unit), dataset.um_per_unit));
   if (!dataset.passive_features.empty())
     print_line("not clustered", list_names(dataset.passive_features, 40));
   if (!found.unshared_features.empty())

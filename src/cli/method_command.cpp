@@ -65,8 +65,9 @@ void run_method(MethodSettings settings, const Method& method, const Invocation&
   for (const std::string& output : settings.outputs) {
     find_choice(MethodSettings().outputs, output, "--outputs");
   }
-  StagedFolder folder(settings.output, settings.force,
-                      {settings.inputs.begin(), settings.inputs.end()});
+  auto spared = settings.other_inputs;
+  spared.insert(spared.end(), settings.inputs.begin(), settings.inputs.end());
+  StagedFolder folder(settings.output, settings.force, spared);
   settings.read.everything = settings.reads_everything || is_wanted(settings, "h5ad");
   if (const std::string& key = settings.tissue.features.batch_key; !key.empty()) {
     settings.read.annotations.push_back(key);

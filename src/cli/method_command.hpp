@@ -16,11 +16,15 @@ struct MethodSettings {
   std::string output;
   std::vector<std::string> outputs = {"cells", "h5ad", "reference", "report"};
   bool force = false;
-  std::string title;              ///< The report's; by default the inputs' names.
-  bool reads_everything = false;  ///< Even where no h5ad is written.
+  std::vector<std::filesystem::path> other_inputs;  ///< Which the output must not replace either.
+  std::string title;                                ///< The report's; by default the inputs' names.
+  bool reads_everything = false;                    ///< Even where no h5ad is written.
 };
 
 using Method = std::function<DomainResult(const Dataset&, Journal&)>;
+
+inline constexpr const char* kDomainCountHelp =
+    "Exactly this many domains; 5,8,12 gives a column for each. By default chosen from the data";
 
 std::vector<Option> tissue_options(TissueOptions& options);
 std::vector<Option> extension_options(ExtensionOptions& options);

@@ -54,12 +54,10 @@ Command partition_command() {
       },
       [=] { prepare(*own, *shared); });
   command.add(
-      {{"-k,--n-domains", &options.n_domains,
-        "Exactly this many domains; 5,8,12 gives a column for each. By default chosen from the "
-        "data"},
+      {{"-k,--n-domains", &options.n_domains, kDomainCountHelp},
        {"--levels", &options.levels,
         "Also join the domains into this many nested groups, such as 2,4"},
-       {"--within", &options.within, "Divide only this domain of an earlier result.h5ad"},
+       {"--within", &options.within, "Divide only this domain; the input is an earlier result"},
        {"--within-key", &options.within_key, "The column that holds the earlier domains"},
        {"--modality", &own->modalities,
         "A further embedding and its weight, such as obsm/X_he=0.5"},

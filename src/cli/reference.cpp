@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/method_command.hpp"
 #include "cli/read_options.hpp"
+#include "cli/study.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/reference_file.hpp"
 #include "parcella/io/staging.hpp"
@@ -27,30 +28,76 @@ std::map<std::string, std::string> parse_renames(const std::vector<std::string>&
   return renames;
 }
 
-/// From labelled inputs, from a column of a result folder, or from an earlier reference.
-Reference starting_reference(Settings settings, const Invocation& invocation) {
-  const std::filesystem::path first = settings.inputs.front();
-  const bool is_alone = settings.inputs.size() == 1;
-  const bool is_result = is_alone && std::filesystem::exists(first / kRunFile);
-  const bool has_reference = is_result ? std::filesystem::exists(first / kReferenceFile)
-                                       : is_alone && first.extension() == ".h5";
-  if (settings.labels.empty() && has_reference) return read_reference(first);
-  const auto build = [&](const Dataset& dataset, const Column& labels) {
-    return build_reference(dataset, to_categorical(labels), settings.tissue, settings.options,
-                           invocation.journal);
+std::vector<Option> pseudo_node_options(ReferenceOptions& options) {
+  return {{"--pseudo-nodes", choice(options.pseudo_nodes), "How the paper's variant sees a domain"},
+          {"--pseudo-node-count", &options.pseudo_node_count, "Pseudo-nodes per domain"}};
+}
+
+/// Whether anything is asked for that a reference which is already made cannot give.
+bool needs_building(Settings settings) {
+  Settings usual;
+  return !settings.labels.empty() ||
+         settings_of(pseudo_node_options(settings.options)) !=
+             settings_of(pseudo_node_options(usual.options)) ||
+         settings_of(tissue_options(settings.tissue)) != settings_of(tissue_options(usual.tissue));
+}
+
+/// What is not given is as in the run.
+TissueOptions following_run(TissueOptions options, const Study& study) {
+  const TissueOptions usual;
+  const auto inherit = [&](auto part, auto member) {
+    auto& value = options.*part.*member;
+    if (value == usual.*part.*member) value = study.options.*part.*member;
   };
-  if (is_result) {
-    const auto [dataset, result, run] = load_result(first, invocation);
-    if (settings.labels.empty() || settings.labels == "domain")
-      return build(dataset, result.domains);
-    const Column* found = result.columns.find(settings.labels);
-    return build(dataset, found != nullptr ? *found : dataset.annotations.at(settings.labels));
-  }
+  inherit(&TissueOptions::features, &FeatureOptions::normalize);
+  inherit(&TissueOptions::features, &FeatureOptions::exclude);
+  inherit(&TissueOptions::features, &FeatureOptions::min_counts);
+  inherit(&TissueOptions::features, &FeatureOptions::variable_genes);
+  inherit(&TissueOptions::spatial, &SpatialOptions::layout);
+  inherit(&TissueOptions::spatial, &SpatialOptions::max_edge);
+  if (options.seed == usual.seed) options.seed = study.options.seed;
+  return options;
+}
+
+Reference from_result(const Settings& settings, const Invocation& invocation) {
+  const std::string& folder = settings.inputs.front();
+  const std::string& asked = settings.read.features;
+  const Study study = load_study({folder, settings.labels == "domain" ? "" : settings.labels,
+                                  asked.empty() ? read_run_json(folder).read.features : asked},
+                                 invocation);
+  return build_reference(study.dataset, study.domains, following_run(settings.tissue, study),
+                         settings.options, invocation.journal);
+}
+
+Reference from_labels(Settings settings, const Invocation& invocation) {
   if (settings.labels.empty()) fail("name the column that holds the domains with --labels");
   settings.read.everything = false;
   settings.read.annotations.push_back(settings.labels);
   const Dataset dataset = read_dataset(settings.inputs, settings.read, invocation);
-  return build(dataset, dataset.annotations.at(settings.labels));
+  return build_reference(dataset, to_categorical(dataset.annotations.at(settings.labels)),
+                         settings.tissue, settings.options, invocation.journal);
+}
+
+/// From labelled inputs, from a column of a result folder, or from an earlier reference.
+Reference starting_reference(const Settings& settings, const Invocation& invocation) {
+  if (settings.inputs.size() > 1) return from_labels(settings, invocation);
+  const std::filesystem::path input = settings.inputs.front();
+  if (std::filesystem::exists(input / kRunFile)) {
+    const bool has_it = std::filesystem::exists(input / kReferenceFile) &&
+                        !needs_building(settings) && settings.read.features.empty();
+    return has_it ? read_reference(input) : from_result(settings, invocation);
+  }
+  if (input.extension() != ".h5" || !settings.labels.empty()) {
+    return from_labels(settings, invocation);
+  }
+  Reference reference = read_reference(input);
+  if (needs_building(settings)) {
+    fail(
+        "{}: a reference holds no cells, so it takes only --rename and --drop; for other options, "
+        "give the data or its result folder",
+        input.string());
+  }
+  return reference;
 }
 
 void run_reference(const Settings& settings, const Invocation& invocation) {
@@ -61,9 +108,8 @@ void run_reference(const Settings& settings, const Invocation& invocation) {
       edit_reference(starting_reference(settings, invocation), renames, settings.drop);
   write_reference(file.path(), reference);
   file.commit();
-  invocation.journal.note(fmt::format("A reference of {} domains ({}), written to {}",
-                                      reference.domains.size(), list_names(reference.domains),
-                                      settings.output));
+  invocation.journal.note(fmt::format("Wrote {}, a reference of: {}", settings.output,
+                                      list_names(reference.domains, 30)));
 }
 
 }  // namespace
@@ -75,14 +121,13 @@ Command reference_command() {
       {"inputs", &settings->inputs, "Labelled data, a result folder, or a reference to edit",
        Need::required},
       {"-o,--output", &settings->output, "The file to write", Need::required},
-      {"--labels", &settings->labels, "The column of domains; cells without one are ignored"},
+      {"--labels", &settings->labels,
+       "The column of domains; cells without one only serve as neighbours"},
       {"--rename", &settings->rename, "OLD=NEW; domains that get one name are merged"},
       {"--drop", &settings->drop, "Domains to leave out"},
-      {"--pseudo-nodes", choice(settings->options.pseudo_nodes),
-       "How the paper's variant sees a domain"},
-      {"--pseudo-node-count", &settings->options.pseudo_node_count, "Pseudo-nodes per domain"},
       {"--force", &settings->force, "Replace the file"},
   });
+  command.add(pseudo_node_options(settings->options));
   command.add(read_options(settings->read), "Reading");
   command.add(tissue_options(settings->tissue), "Features and neighbours");
   command.run = [settings](const Invocation& invocation) { run_reference(*settings, invocation); };

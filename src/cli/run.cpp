@@ -1,5 +1,7 @@
 #include "cli/run.hpp"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 
@@ -33,7 +35,9 @@ struct OptionAdder {
   const Option& option;
 
   CLI::Option* operator()(bool* flag) const {
-    return app.add_flag(option.names, *flag, option.help);
+    const bool clears = option.names.starts_with('!');
+    return app.add_flag_callback(
+        option.names.substr(clears ? 1 : 0), [flag, clears] { *flag = !clears; }, option.help);
   }
   template <class T>
   CLI::Option* operator()(T* value) const {
@@ -47,6 +51,7 @@ struct OptionAdder {
   template <class T>
   CLI::Option* operator()(std::vector<T>* list) const {
     CLI::Option* added = app.add_option(option.names, *list, option.help);
+    if (!list->empty()) added->default_str(fmt::format("{}", fmt::join(*list, ",")));
     return added->get_positional() ? added : added->delimiter(',')->allow_extra_args(false);
   }
   CLI::Option* operator()(const Choice& choice) const {
@@ -78,19 +83,49 @@ void add_command(CLI::App& app, Command& command, int& threads, bool& quiet) {
   command.add({{"--threads", &threads, "Threads to use; 0 for all. Results do not depend on it"},
                {"-q,--quiet", &quiet, "Print only warnings and errors"}});
   CLI::App* parser = app.add_subcommand(command.name, command.summary);
-  for (const Option& option : command.options) {
+  // The help shows a command's own options before the long lists that most commands share.
+  std::vector<Option> options = command.options;
+  std::stable_partition(options.begin(), options.end(), [](const Option& option) {
+    return option.group != "Reading" && option.group != "Features and neighbours";
+  });
+  for (const Option& option : options) {
     std::visit(OptionAdder{*parser, option}, option.target)
         ->required(option.need == Need::required)
         ->group(option.group);
   }
 }
 
+/// What is wrong with a command line that `app` could not parse, and where to look.
+std::string usage_message(const CLI::App& app, const CLI::ParseError& error) {
+  const auto given = app.get_subcommands();
+  if (given.empty()) {
+    const auto extra = app.remaining();
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    return fmt::format("{}; start with one of {}",
+                       extra.empty() ? error.what() : "'" + extra.front() + "' is no command",
+                       list_names(names, names.size()));
+  }
+  const CLI::App& command = *given.front();
+  const auto missing = command.get_options(
+      [](const CLI::Option* option) { return option->get_required() && option->empty(); });
+  std::string cause = error.what();
+  if (const auto extra = app.remaining(true); !extra.empty()) {
+    cause = fmt::format("{} does not take '{}'", command.get_name(), extra.front());
+  } else if (!missing.empty()) {
+    cause = fmt::format("{} needs {} ({})", command.get_name(),
+                        missing.front()->get_name(true, true), missing.front()->get_description());
+  }
+  return fmt::format("{}; see `parcella {} --help`", cause, command.get_name());
+}
+
+int report(const std::string& message, int status) {
+  fmt::print(stderr, "parcella: error: {}\n", printable(message));
+  return status;
+}
+
 int run_command(const Command& command, const std::vector<std::string>& arguments, const Host& host,
                 int threads, bool quiet) {
-  const auto report = [](const std::string& message, int status) {
-    fmt::print(stderr, "parcella: error: {}\n", printable(message));
-    return status;
-  };
   try {
     stop_on_signals();
     Journal journal(console_listener(quiet));
@@ -136,7 +171,7 @@ std::vector<std::pair<std::string, Journal::Value>> parse_command(
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
-    fail("{}; see `parcella {} --help`", error.what(), command.name);
+    fail("{}", usage_message(app, error));
   }
   return settings_of(command.options);
 }
@@ -149,10 +184,13 @@ int run(const std::vector<std::string>& arguments, const Host& host) {
   bool quiet = false;
   std::vector<Command> commands = all_commands();
   for (Command& command : commands) add_command(app, command, threads, quiet);
+  app.footer("Start with `parcella partition INPUT -o FOLDER`, and open FOLDER/report.html.");
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {  // For the help or the version.
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadUsage;
+    return report(usage_message(app, error), kBadUsage);
   }
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) {

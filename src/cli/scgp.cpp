@@ -14,8 +14,7 @@ Command scgp_command() {
                                                  *options, settings->tissue.seed, journal);
                                    });
   command.add(
-      {{"-k,--n-domains", &options->n_domains,
-        "Exactly this many domains; a list gives a column each"},
+      {{"-k,--n-domains", &options->n_domains, kDomainCountHelp},
        {"--resolution", &options->resolution, "The Potts model's gamma, instead of -k"},
        {"--neighbors", &options->neighbors, "Feature edges per cell"},
        {"!--no-spatial-edges", &options->spatial_edges, "Use feature edges alone"},

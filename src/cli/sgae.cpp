@@ -41,8 +41,7 @@ Command sgae_command() {
       },
       [=] { check_options(*options); });
   command.add(
-      {{"-k,--n-domains", &options->n_domains,
-        "Exactly this many domains; a list gives a column each"},
+      {{"-k,--n-domains", &options->n_domains, kDomainCountHelp},
        {"--aim", choice(options->aim), "What the groups should be"},
        {"--clustering", choice(options->clustering), "How the embedding becomes labels"},
        {"--refine", &options->refine, "Give cells their neighbours' majority label"},

@@ -26,6 +26,9 @@ TissueOptions options_of(const RunRecord& run) {
   options.spatial.max_edge = setting_of<double>(run, "max_edge");
   options.seed = setting_of<std::int64_t>(run, "seed").value_or(options.seed);
   features.batch_key = setting_of<std::string>(run, "batch_key").value_or("");
+  features.min_counts = setting_of<double>(run, "min_counts").value_or(features.min_counts);
+  features.variable_genes = static_cast<int>(
+      setting_of<std::int64_t>(run, "variable_genes").value_or(features.variable_genes));
   features.exclude =
       setting_of<std::vector<std::string>>(run, "exclude").value_or(features.exclude);
   return options;
