@@ -9,6 +9,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from parcella import _core, _keys
+from parcella._job import warn
 from parcella._tables import to_categorical, to_frame, to_pandas, to_table
 
 
@@ -20,11 +21,25 @@ def require(slot: Mapping[str, Any] | pd.DataFrame, key: str, where: str, argume
     return slot[key]
 
 
+def check_anndata(adata: object) -> None:
+    if not isinstance(adata, AnnData):
+        raise TypeError(
+            f"the first argument is a {type(adata).__name__}, not an AnnData; "
+            "`pc.read(path)` reads files and instruments' folders"
+        )
+
+
+def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
+    """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
+    notes = adata.uns.get(_keys.UNS, {}).get(key)
+    return notes if isinstance(notes, Mapping) and "method" in notes else {}
+
+
 def to_dataset(
     adata: AnnData,
     job: _core.Job,
     *,
-    spatial_key: str = _keys.SPATIAL,
+    spatial_key: str | None = None,
     library_key: str | None = None,
     use_rep: str | None = None,
     layer: str | None = None,
@@ -34,7 +49,7 @@ def to_dataset(
 ) -> _core.Dataset:
     """A valid dataset that borrows the matrix where it already is float32."""
     dataset = _core.Dataset()
-    positions = require(adata.obsm, spatial_key, "obsm", "spatial_key")
+    positions = require(adata.obsm, spatial_key or _spatial_key(adata), "obsm", "spatial_key")
     dataset.coordinates = np.ascontiguousarray(positions, dtype=np.float64)
     dataset.cell_ids = adata.obs_names.astype(str).tolist()
     source = adata.uns.get(_keys.UNS, {})
@@ -68,10 +83,17 @@ def to_dataset(
 
 
 def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key: str) -> None:
-    adata.obs[key] = to_pandas(result.domains)
-    adata.obs[_keys.confidence_of(key)] = result.confidence()
+    columns: dict[str, Any] = {
+        key: to_pandas(result.domains),
+        _keys.confidence_of(key): result.confidence(),
+    }
     for name, column in to_frame(result.columns).items():
-        adata.obs[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
+        columns[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
+    is_repeat = bool(run_notes(adata, key))
+    for name, values in columns.items():
+        if name in adata.obs and not is_repeat:
+            _keep_as_input(adata, name)
+        adata.obs[name] = values
     for name, embedding in result.embeddings().items():
         adata.obsm[name] = embedding
     adata.uns[f"{key}_colors"] = _core.domain_colors(result.domains.levels)
@@ -83,6 +105,29 @@ def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key
         "warnings": job.warnings,
         **{name: to_frame(table) for name, table in result.tables.items()},
     }
+
+
+def remember(adata: AnnData, **settings: Any) -> None:
+    """Keep how the cells were read, so that plots and statistics need not be told again."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    adata.uns.setdefault(_keys.UNS, {}).update(given)
+
+
+def _keep_as_input(adata: AnnData, name: str) -> None:
+    """Save the user's own column, and its colours, from being overwritten."""
+    moved = _keys.unused(name, adata.obs)
+    adata.obs[moved] = adata.obs[name]
+    if f"{name}_colors" in adata.uns:
+        adata.uns[f"{moved}_colors"] = adata.uns.pop(f"{name}_colors")
+    warn(f"obs[{name!r}] was not written by Parcella, so it is kept as obs[{moved!r}]")
+
+
+def _spatial_key(adata: AnnData) -> str:
+    """As for an h5ad file. In CosMx data, "spatial" holds the position within the field of view."""
+    known = adata.uns.get(_keys.UNS, {}).get("spatial_key")
+    on_slide = ["spatial_fov", "global"] if "fov" in adata.obs else ["spatial_fov"]
+    keys = [known, *on_slide, _keys.SPATIAL, "X_spatial"]
+    return next((key for key in keys if key and key in adata.obsm), _keys.SPATIAL)
 
 
 def _samples(adata: AnnData, library_key: str | None) -> _core.Categorical:

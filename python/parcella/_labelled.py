@@ -1,9 +1,8 @@
 """Cells with their domains and colours, as the report and the plots take them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,12 +27,6 @@ def palette(adata: AnnData, *, key: str = _keys.DOMAIN) -> dict[str, str]:
     from matplotlib.colors import to_hex
 
     return {name: to_hex(color) for name, color in zip(names, stored, strict=False)}
-
-
-def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
-    """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
-    notes = adata.uns.get(_keys.UNS, {}).get(key)
-    return notes if isinstance(notes, Mapping) and "method" in notes else {}
 
 
 @dataclass

@@ -22,6 +22,8 @@ class Reference:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the file that `parcella extend --reference` reads. `force` replaces one."""
+        if not force and Path(path).exists():
+            raise FileExistsError(f"{path} already exists; replace it with `force=True`")
         self.core.save(path, force)
 
     @property
@@ -32,13 +34,15 @@ class Reference:
     def features(self) -> list[str]:
         return self.core.features
 
-    def rename(self, names: Mapping[str, str]) -> "Reference":
+    def rename(self, names: Mapping[str, str] | Mapping[int, str]) -> "Reference":
         """A copy with domains renamed. Those that end up with one name are merged."""
-        return Reference(self.core.edit(dict(names), []))
+        return Reference(self.core.edit({str(old): str(new) for old, new in names.items()}, []))
 
-    def drop(self, domains: str | Iterable[str]) -> "Reference":
+    def drop(self, domains: str | int | Iterable[str | int]) -> "Reference":
         """A copy without those domains."""
-        return Reference(self.core.edit({}, [domains] if isinstance(domains, str) else [*domains]))
+        if isinstance(domains, str) or not isinstance(domains, Iterable):
+            domains = [domains]
+        return Reference(self.core.edit({}, [str(name) for name in domains]))
 
     def to_bytes(self) -> bytes:
         """The content of the file."""

@@ -10,8 +10,9 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
+from parcella._anndata import run_notes
 from parcella._job import configure
-from parcella._labelled import labelled, run_notes
+from parcella._labelled import labelled
 from parcella._tables import to_table
 from parcella.tl._method import InputOptions, documents_input_options
 

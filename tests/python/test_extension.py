@@ -165,7 +165,7 @@ def test_a_saved_reference_gives_the_same_labels(make, reference, tmp_path):
     assert pickle.loads(pickle.dumps(reference)) == reference
     query = make(1, [0, 7, 2])
     assert extended(query, tmp_path).obs.equals(extended(query, reference).obs)
-    with pytest.raises(ValueError, match="already exists"):
+    with pytest.raises(FileExistsError, match="force=True"):
         reference.save(tmp_path / "reference.h5")
 
 
@@ -253,3 +253,36 @@ def test_glomeruli_return_as_one_novel_domain(shared_data):
     reference = pc.tl.reference(kidney[is_first & published.isin([0, 1, 2, 4])], "scgp_published")
     found = extended(kidney[~is_first], reference).obs["domain"]
     assert f1_score(published[~is_first] == 3, found == "novel_1") >= 0.8
+
+
+def test_numbered_domains_are_edited_by_their_numbers():
+    reference = pc.tl.reference(pc.tl.partition(counts(0), n_domains=4, copy=True))
+    assert reference.rename({1: "core"}).drop(2).drop([3]).domains == ["core", "4"]
+
+
+def test_options_that_do_nothing_with_a_reference_say_so():
+    with pytest.warns(UserWarning, match="--components"):
+        reference = pc.tl.reference(counts(0), "truth", n_components=5)
+    with pytest.warns(UserWarning, match="each sample gets its own shift"):
+        extended(counts(1), reference, batch_correction="off")
+
+
+def test_a_reference_from_a_result_follows_the_run_and_spares_it(cli, tmp_path):
+    def made(*options):
+        cli("reference", "run", "-o", "made.h5", "--force", *options, cwd=tmp_path)
+        return pc.Reference.load(tmp_path / "made.h5")
+
+    counts(0).write_h5ad(tmp_path / "a.h5ad")
+    options = ["-k", "4,3", "--exclude", "g1*", "--variable-genes", 70]
+    cli("partition", "a.h5ad", "-o", "run", *options, cwd=tmp_path)
+    own = pc.Reference.load(tmp_path / "run")
+    assert made() == made("--labels", "domain") == own
+    coarse = made("--labels", "domain_k3")
+    assert (len(coarse.domains), coarse.features) == (3, own.features)
+    assert made("--pseudo-nodes", "sampling") != own
+    assert "takes only --rename and --drop" in cli.error(
+        "reference", "made.h5", "-o", "other.h5", "--exclude", "g2", cwd=tmp_path
+    )
+    assert "would destroy the input" in cli.error(
+        "extend", "a.h5ad", "--reference", "run", "-o", "run", "--force", cwd=tmp_path
+    )

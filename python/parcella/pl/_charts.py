@@ -11,7 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from parcella import _core, _keys
-from parcella._labelled import labelled, run_notes
+from parcella._anndata import run_notes
+from parcella._labelled import labelled
 from parcella._tables import to_frame
 from parcella.pl._figure import (
     Selection,

@@ -13,8 +13,8 @@ from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from numpy.typing import NDArray
 
 from parcella import _core, _keys
-from parcella._anndata import require
-from parcella._labelled import Labelled, labelled, run_notes
+from parcella._anndata import require, run_notes
+from parcella._labelled import Labelled, labelled
 from parcella.pl._figure import (
     MOST_PANELS,
     Selection,

@@ -5,7 +5,7 @@ from typing import Literal, Unpack
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._anndata import require
+from parcella._anndata import check_anndata, require
 from parcella._job import configure, running
 from parcella._reference import Reference
 from parcella._tables import to_categorical
@@ -40,6 +40,7 @@ def reference(
     pseudo_nodes, n_pseudo_nodes
         How the paper's variant sees a domain, and by how many nodes.
     """
+    check_anndata(adata)
     column = require(adata.obs, labels, "obs", "labels")
     is_plain = not options and pseudo_nodes is None and n_pseudo_nodes is None
     if is_plain and (stored := stored_reference(adata, labels)):
@@ -86,8 +87,13 @@ def extend(
     key_added, copy
         The column to write, and whether to return a copy instead of changing `adata`.
     """
-    if not isinstance(reference, Reference):
+    if isinstance(reference, str | os.PathLike):
         reference = Reference.load(reference)
+    if not isinstance(reference, Reference):
+        raise TypeError(
+            f"`reference` is of the type {type(reference).__name__}; give the query first, and "
+            "then a file's path or what `pc.tl.reference(labelled_adata, labels)` returns"
+        )
     settings = configure(
         _core.ExtensionOptions(),
         variant=variant,

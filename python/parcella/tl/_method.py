@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._anndata import store_result, to_dataset
+from parcella._anndata import check_anndata, remember, run_notes, store_result, to_dataset
 from parcella._job import configure, running
 from parcella._reference import Reference
 
@@ -24,7 +24,7 @@ class InputOptions(TypedDict, total=False):
     layer: str | None
     um_per_unit: float | None
     normalize: Literal["auto", "counts", "intensities", "none", "embedding", "cell-types"]
-    exclude: Sequence[str]
+    exclude: str | Sequence[str]
     min_counts: float
     n_top_genes: int
     n_components: int
@@ -41,9 +41,10 @@ _INPUT_OPTIONS_DOC = """
     Other Parameters
     ----------------
     spatial_key
-        The coordinates in `obsm`; "spatial" by default.
+        The coordinates in `obsm`; "spatial" by default, or CosMx's positions on the slide.
     library_key
-        The column of `obs` that tells samples apart; "sample" where there is one.
+        The column of `obs` that tells samples apart; "sample" where there is one. A function that
+        finds domains keeps this, `spatial_key` and `um_per_unit` in `uns` for later calls.
     use_rep, layer
         Use an embedding in `obsm`, a column of cell types in `obs`, or a layer, instead of `X`.
     um_per_unit
@@ -66,6 +67,16 @@ _INPUT_OPTIONS_DOC = """
         Print each choice as it is made.
 """
 
+# What other tools, and the command line, call these arguments.
+_OTHER_NAMES = {
+    "k": "n_domains",
+    "n_clusters": "n_domains",
+    "sample_key": "library_key",
+    "random_state": "seed",
+    "n_jobs": "n_threads",
+    "threads": "n_threads",
+}
+
 
 def documents_input_options(function: Function) -> Function:
     function.__doc__ = (function.__doc__ or "").rstrip(" ") + _INPUT_OPTIONS_DOC
@@ -75,7 +86,10 @@ def documents_input_options(function: Function) -> Function:
 def domain_counts(n_domains: int | Sequence[int] | None) -> list[int] | None:
     if n_domains is None:
         return None
-    return [operator.index(count) for count in np.atleast_1d(n_domains)]
+    try:
+        return [operator.index(count) for count in np.atleast_1d(n_domains)]
+    except TypeError:
+        raise TypeError(f"a number of domains is an int or several, not {n_domains!r}") from None
 
 
 def prepare_input(
@@ -86,11 +100,15 @@ def prepare_input(
     obsm_keys: Iterable[str] = (),
 ) -> tuple[_core.Dataset, _core.TissueOptions]:
     if unknown := sorted(options.keys() - InputOptions.__annotations__.keys()):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+        meant = _OTHER_NAMES.get(unknown[0])
+        hint = f"; here it is called {meant!r}" if meant else ""
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}{hint}")
+    if isinstance(excluded := options.get("exclude"), str):
+        options = {**options, "exclude": [excluded]}
     dataset = to_dataset(
         adata,
         job,
-        spatial_key=options.get("spatial_key", _keys.SPATIAL),
+        spatial_key=options.get("spatial_key"),
         library_key=options.get("library_key"),
         use_rep=options.get("use_rep"),
         layer=options.get("layer"),
@@ -114,12 +132,24 @@ def run_method(
     **options: Unpack[InputOptions],
 ) -> AnnData | None:
     """Run `method` and store its result. `obs_keys` and `obsm_keys` name what else it reads."""
+    check_anndata(adata)
+    if adata.isbacked and (copy or adata.is_view):
+        raise ValueError(
+            "a backed AnnData cannot be copied, and a part of one cannot take results; "
+            "load it with `adata.to_memory()`"
+        )
     with running(options.get("n_threads"), options.get("verbose", False)) as job:
         dataset, tissue = prepare_input(adata, job, options, obs_keys, obsm_keys)
         result = method(dataset, tissue, job)
         own = result.has_own_reference and _core.reference_of(dataset, result, tissue, job)
     target = adata.copy() if copy else adata
     store_result(target, result, job, key_added)
+    remember(
+        target,
+        sample_key=options.get("library_key"),
+        spatial_key=options.get("spatial_key"),
+        um_per_unit=options.get("um_per_unit"),
+    )
     if own:
         # As bytes, so that the AnnData can still be written to a file.
         target.uns[_keys.UNS][key_added].update(
@@ -131,7 +161,7 @@ def run_method(
 
 def stored_reference(adata: AnnData, key: str) -> Reference | None:
     """The reference of the run that wrote `obs[key]`, unless that column has changed since."""
-    run = adata.uns.get(_keys.UNS, {}).get(key, {})
+    run = run_notes(adata, key)
     if "reference" not in run or run["fingerprint"] != _fingerprint(adata, key):
         return None
     return Reference.from_bytes(run["reference"].tobytes())
