@@ -3,14 +3,13 @@
 #include "cli/read_options.hpp"
 #include "io/cohort_folder.hpp"
 #include "io/fingerprint.hpp"
+#include "io/reader.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/version.hpp"
 #include "parcella/io/reference_file.hpp"
 
 namespace parcella::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kMostWorkers = 1024;
 constexpr int kLeastDraw = 1000;
@@ -41,6 +40,12 @@ Command cohort_options(CohortSettings& settings) {
 }
 
 void check_settings(const CohortSettings& settings, const Host& host) {
+  if (fs::is_directory(settings.sheet) || !find_anndata(settings.sheet, {}).empty()) {
+    fail(
+        "{} is data, not a sheet; give a table with the columns sample and path and a row per "
+        "sample, or run `parcella partition` on it",
+        settings.sheet);
+  }
   for (const std::string& output : settings.outputs) {
     find_choice(MethodSettings().outputs, output, "--outputs");
   }

@@ -102,6 +102,21 @@ def test_the_run_ends_when_all_workers_die_but_waits_for_a_first(folder, cluster
     assert results(out) == results(folder / "given")
 
 
+def test_the_run_ends_when_the_scheduler_does(folder, cluster, tmp_path):
+    client, _ = cluster
+    command = ["-m", "parcella", "cohort", folder / "sheet.csv", "-o", tmp_path / "out"]
+    command += ["--scheduler", client.scheduler.address]
+    scheduler = client.run_on_scheduler(os.getpid)
+    with started(*command, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(
+            lambda: client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+        )
+        client.close()
+        os.kill(scheduler, signal.SIGKILL)
+        assert "the scheduler is gone" in process.communicate(timeout=120)[1]
+    assert process.returncode == 1
+
+
 def test_a_sample_that_kills_its_workers_fails_alone(folder, tmp_path, monkeypatch):
     def run_out_of_memory_on_one(task):
         if b"s1.h5ad" in task:

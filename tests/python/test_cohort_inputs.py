@@ -85,6 +85,24 @@ def test_a_mistyped_name_and_a_damaged_file_fail_their_rows_alone(cli, joined, t
     assert "damaged" in status["message"][3]
 
 
+@pytest.mark.parametrize(("factor", "kind"), [(1, "counts"), (2, "intensities")])
+def test_a_note_of_what_the_values_are_holds_for_the_parts(cli, joined, tmp_path, factor, kind):
+    adata = joined.copy()
+    adata.X = np.rint(adata.X)
+    adata.uns["parcella"] = {"values": {"kind": "counts", "total": adata.X.sum(dtype=float)}}
+    adata.X *= factor
+    adata.write_h5ad(file := tmp_path / "all.h5ad")
+    done = cli.attempt(
+        "cohort", write_sheet(tmp_path, rows_of(file)), "-o", tmp_path / "out", *OPTIONS
+    )
+    assert f"treated as {kind}" in done.stderr
+
+
+def test_data_in_place_of_a_sheet_gets_the_remedy(cli, joined, tmp_path):
+    joined.write_h5ad(file := tmp_path / "all.h5ad")
+    assert "not a sheet" in cli.error("cohort", file, "-o", tmp_path / "out")
+
+
 def test_a_large_table_is_not_read_for_every_row(cli, tmp_path):
     with (table := tmp_path / "cells.csv").open("w") as file:
         file.write("sample,x,y,CD3\n")
