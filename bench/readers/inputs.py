@@ -9,6 +9,8 @@ import anndata as ad
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import tifffile
 from scipy import sparse
 
@@ -44,17 +46,21 @@ def counts(cells: int, rng: Any) -> sparse.csr_matrix:
     return sparse.csr_matrix(arrays, (cells, GENES))
 
 
-def write_h5ad(folder: Path, values: Any, rng: Any) -> None:
-    positions = rng.uniform(0, 9999, (values.shape[0], 2))
-    ad.AnnData(values, obsm={"spatial": positions}).write_h5ad(folder / "cells.h5ad")
+def placed(values: Any, rng: Any) -> ad.AnnData:
+    return ad.AnnData(values, obsm={"spatial": rng.uniform(0, 9999, (values.shape[0], 2))})
 
 
 def h5ad_dense(folder: Path, size: float, rng: Any) -> None:
-    write_h5ad(folder, rng.random((int(size / 216), 40), "f4"), rng)
+    placed(rng.random((int(size / 216), 40), "f4"), rng).write_h5ad(folder / "cells.h5ad")
 
 
 def h5ad_sparse(folder: Path, size: float, rng: Any) -> None:
-    write_h5ad(folder, counts(int(size / 2100), rng), rng)
+    placed(counts(int(size / 2100), rng), rng).write_h5ad(folder / "cells.h5ad")
+
+
+def zarr(folder: Path, size: float, rng: Any) -> None:
+    """The size is that before compression."""
+    placed(counts(int(size / 2100), rng), rng).write_zarr(folder / "cells.zarr")
 
 
 def write_cells(folder: Path, cells: int, rng: Any) -> None:
@@ -111,6 +117,12 @@ def cell_table(folder: Path, size: float, rng: Any) -> None:
     repeat(folder / "cells.csv", *as_text(frame.assign(cell_id=block_ids())), size)
 
 
+def parquet_table(folder: Path, size: float, rng: Any) -> None:
+    names = ["x", "y", *(f"CD{j}" for j in range(40))]
+    frame = pd.DataFrame(rng.random((int(size / 350), 42)), columns=names, copy=False)
+    frame.assign(cell_id=frame.index).to_parquet(folder / "cells.parquet")
+
+
 def merscope(folder: Path, size: float, rng: Any) -> None:
     values = pd.DataFrame(rng.poisson(0.2, (BLOCK, 500))).add_prefix("g")
     values.insert(0, "cell", block_ids())
@@ -118,6 +130,40 @@ def merscope(folder: Path, size: float, rng: Any) -> None:
     x, y = rng.uniform(0, 9999, (2, BLOCK))
     header, rows = as_text(pd.DataFrame({"EntityID": block_ids(), "center_x": x, "center_y": y}))
     repeat(folder / "cell_metadata.csv", header, rows, len(numbers) * (len(rows) + 2 * BLOCK))
+
+
+def cosmx(folder: Path, size: float, rng: Any) -> None:
+    keys = pd.DataFrame({"fov": "@", "cell_ID": range(1, BLOCK + 1)})
+    values = pd.DataFrame(rng.poisson(0.2, (BLOCK, 1000))).add_prefix("g")
+    fields = repeat(folder / "s_exprMat_file.csv", *as_text(keys.join(values)), size)
+    x, y = rng.uniform(0, 9999, (2, BLOCK))
+    header, rows = as_text(keys.assign(CenterX_global_px=x, CenterY_global_px=y))
+    repeat(folder / "s_metadata_file.csv", header, rows, len(fields) * (len(rows) + 2 * BLOCK))
+
+
+def slide_seq(folder: Path, size: float, rng: Any) -> None:
+    beads = [f"B{bead}" for bead in range(25_000)]
+    genes = pd.DataFrame(rng.poisson(0.03, (50, len(beads))), columns=beads)
+    genes.insert(0, "Row", [f"g@_{gene}" for gene in genes.index])
+    repeat(folder / "MappedDGEForR.csv", *as_text(genes), size)
+    x, y = rng.uniform(0, 5000, (2, len(beads)))
+    places = pd.DataFrame({"barcodes": beads, "xcoord": x, "ycoord": y})
+    places.to_csv(folder / "BeadLocationsForR.csv", index=False)
+
+
+def gef(folder: Path, size: float, rng: Any) -> None:
+    rows = np.empty(20_000, [("x", "i4"), ("y", "i4"), ("count", "u2")])
+    genes = np.zeros(int(size / rows.nbytes), [("gene", "S32"), ("offset", "u4"), ("count", "u4")])
+    genes["gene"], genes["count"] = np.arange(len(genes)), len(rows)
+    genes["offset"] = len(rows) * np.arange(len(genes))
+    with h5py.File(folder / "chip.gef", "w") as file:
+        file["geneExp/bin1/gene"] = genes
+        shape = (len(genes) * len(rows),)
+        expression = file.create_dataset("geneExp/bin1/expression", shape, rows.dtype)
+        for first in genes["offset"]:
+            rows["x"], rows["y"] = rng.normal(13000, 1500, (2, len(rows)))
+            rows["count"] = rng.geometric(0.7, len(rows))
+            expression[first : first + len(rows)] = rows
 
 
 def gem(folder: Path, size: float, rng: Any) -> None:
@@ -145,6 +191,28 @@ def transcripts(folder: Path, size: float, rng: Any) -> None:
     repeat(folder / "transcripts.csv", *as_text(frame), size)
 
 
+def parquet_transcripts(folder: Path, size: float, rng: Any) -> None:
+    """Each row group is a field of view, 1 mm wide."""
+    path, rows = folder / "transcripts.parquet", 1_000_000
+    genes = pa.array([f"Gene{j}" for j in range(400)])
+
+    def field(number: int) -> pa.Table:
+        x, y, z = rng.random((3, rows), "f4") * 1000
+        columns = {
+            "transcript_id": rng.integers(2**47, 2**48, rows),
+            "feature_name": genes.take(rng.zipf(1.3, rows) % 400),
+            "x_location": x + 1000 * (number % 8),
+            "y_location": y + 1000 * (number // 8),
+            "z_location": z,
+            "qv": rng.choice(np.float32([40, 12.5]), rows, p=[0.9, 0.1]),
+        }
+        return pa.table(columns)
+
+    with pq.ParquetWriter(path, field(0).schema) as writer:
+        for number in range(max(1, int(size / (22 * rows)))):
+            writer.write_table(field(number))
+
+
 def tiff(folder: Path, size: float, rng: Any) -> None:
     side = 512 * max(1, round((size / 40) ** 0.5 / 512))
     tile = rng.integers(0, 4000, (512, 512), "u2")
@@ -161,6 +229,7 @@ WRITERS: dict[str, Callable[[Path, float, Any], None]] = {
     write.__name__: write
     for write in (
         *(h5ad_dense, h5ad_sparse, tenx_h5, tenx_mtx),
-        *(cell_table, merscope, gem, transcripts, tiff),
+        *(cell_table, merscope, cosmx, slide_seq, gem, gef, transcripts, tiff),
+        *(parquet_table, parquet_transcripts, zarr),
     )
 }

@@ -23,9 +23,19 @@ CASES = {
     "tenx_mtx": ("tenx", "scanpy", ["."]),
     "cell_table": ("cell_table", "pandas", ["cells.csv"]),
     "merscope": ("merscope", "pandas", ["."]),
+    "cosmx": ("cosmx", "pandas", ["."]),
+    "slide_seq": ("slide_seq", "pandas", ["."]),
     "gem": ("gem", "pandas", ["chip.gem"]),
+    "gef": ("gef", "h5py, pandas", ["chip.gef"]),
     "transcripts": ("transcripts", "pandas", ["transcripts.csv", "--min-tissue", "0"]),
     "tiff": ("tiff", "tifffile, NumPy", ["image.ome.tif", "--mask", "mask.tif"]),
+    "parquet_table": ("parquet_table", "pandas", ["cells.parquet"]),
+    "parquet_transcripts": (
+        "parquet_transcripts",
+        "pandas",
+        ["transcripts.parquet", "--min-tissue", "0"],
+    ),
+    "zarr": ("zarr", "anndata", ["cells.zarr"]),
 }
 
 

@@ -55,10 +55,8 @@ void for_each_view(const FactorField& field, const Journal::Stage& stage,
                    const std::function<void(const View&)>& visit) {
   const auto ladder = smoothing_ladder(field);
   std::size_t view = 0;
-  for (const SpatialFactors* factors :
-       {0 == 2 ? &field.capped : &field.unit, 0 == 1 ? &field.unit : &field.capped}) {
-    for (const Graph* graph :
-         {0 == 2 ? &field.layers : &field.graph, 0 == 1 ? &field.graph : &field.layers}) {
+  for (const SpatialFactors* factors : {&field.unit, &field.capped}) {
+    for (const Graph* graph : {&field.graph, &field.layers}) {
       Diffusion diffusion(*graph, factors->scores);
       for (const int rounds : ladder) {
         visit({view * kRecipes.size(), *factors, diffusion.after(rounds)});
