@@ -286,3 +286,15 @@ def test_a_reference_from_a_result_follows_the_run_and_spares_it(cli, tmp_path):
     assert "would destroy the input" in cli.error(
         "extend", "a.h5ad", "--reference", "run", "-o", "run", "--force", cwd=tmp_path
     )
+
+
+def test_a_reference_in_python_follows_the_run(tmp_path):
+    adata = counts(0)
+    adata.layers["counts"], adata.X = adata.X, np.log1p(adata.X)
+    options = {"layer": "counts", "exclude": ("g1*",), "n_top_genes": 70, "seed": 3}
+    pc.tl.partition(adata, n_domains=4, **options)
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    adata.obs["copy"] = adata.obs["domain"]
+    told = pc.tl.reference(adata, "copy", **options)
+    assert pc.tl.reference(ad.read_h5ad(tmp_path / "a.h5ad")) == told
+    assert pc.tl.reference(adata, layer=None) == pc.tl.reference(adata, "copy", seed=3) != told

@@ -12,6 +12,7 @@ from parcella._tables import to_categorical
 from parcella.tl._method import (
     InputOptions,
     documents_input_options,
+    following_run,
     prepare_input,
     run_method,
     stored_reference,
@@ -31,7 +32,8 @@ def reference(
 
     If `pc.tl.sgae` or `pc.tl.extend` wrote the column and it is unchanged, and no other argument is
     given, this is that run's own reference: with the trained encoder, or the old reference with the
-    novel domains added.
+    novel domains added. Otherwise, options that are not given, such as `layer` and `exclude`, are
+    those of the run that wrote the column. `use_rep` is not among them.
 
     Parameters
     ----------
@@ -49,7 +51,7 @@ def reference(
         _core.ReferenceOptions(), pseudo_nodes=pseudo_nodes, n_pseudo_nodes=n_pseudo_nodes
     )
     with running(options.get("n_threads"), options.get("verbose", False)) as job:
-        dataset, tissue = prepare_input(adata, job, options)
+        dataset, tissue = prepare_input(adata, job, following_run(adata, labels, options))
         built = _core.build_reference(settings, dataset, to_categorical(column), tissue, job)
     return Reference(built)
 

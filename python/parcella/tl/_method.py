@@ -1,8 +1,8 @@
 """What the functions that find domains share."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -150,6 +150,9 @@ def run_method(
         spatial_key=options.get("spatial_key"),
         um_per_unit=options.get("um_per_unit"),
     )
+    # An embedding of one dataset would make a reference that suits no other.
+    if kept := _inheritable(options, with_values=options.get("use_rep") in (None, "X")):
+        target.uns[_keys.UNS][key_added]["options"] = kept
     if own:
         # As bytes, so that the AnnData can still be written to a file.
         target.uns[_keys.UNS][key_added].update(
@@ -157,6 +160,22 @@ def run_method(
             fingerprint=_fingerprint(target, key_added),
         )
     return target if copy else None
+
+
+def following_run(adata: AnnData, key: str, options: InputOptions) -> InputOptions:
+    """The options, with those that are not given as in the run that wrote `obs[key]`."""
+    names_values = "layer" in options or "use_rep" in options
+    kept = _inheritable(run_notes(adata, key).get("options", {}), with_values=not names_values)
+    return cast(InputOptions, {**kept, **options})
+
+
+def _inheritable(options: Mapping[str, Any], with_values: bool) -> dict[str, Any]:
+    """What a reference follows a run in, as plain numbers, texts and lists."""
+    names = ["layout", "max_edge", "seed"]
+    if with_values:
+        names += ["layer", "normalize", "exclude", "min_counts", "n_top_genes"]
+    given = [name for name in names if options.get(name) is not None]
+    return {name: np.asarray(options[name]).tolist() for name in given}
 
 
 def stored_reference(adata: AnnData, key: str) -> Reference | None:
