@@ -15,6 +15,7 @@ from parcella._job import configure
 from parcella._labelled import labelled
 from parcella._tables import to_table
 from parcella.tl._method import InputOptions, documents_input_options
+from parcella.tl._study import as_names, has_values
 
 
 @documents_input_options
@@ -53,7 +54,7 @@ def report(
     content = configure(
         _core.ReportContent(),
         title=title,
-        features=[features] if isinstance(features, str) else list(features),
+        features=as_names(features),
         composition=_table(composition),
         max_cells=max_cells,
     )
@@ -69,9 +70,7 @@ def report(
     )
     tables = {name: to_table(v) for name, v in notes.items() if isinstance(v, pd.DataFrame)}
     confidence = np.ascontiguousarray(adata.obs.get(_keys.confidence_of(key), ()), np.float32)
-    has_matrix = adata.X is not None and adata.n_vars > 0
-    with_values = has_matrix or bool(options.get("layer") or options.get("use_rep"))
-    with labelled(adata, key, options, with_values) as cells:
+    with labelled(adata, key, options, has_values(adata, options)) as cells:
         content.colors = cells.colors
         _core.write_report(
             os.fspath(path),

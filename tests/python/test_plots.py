@@ -3,6 +3,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from labelled import lattice, tissue
 from matplotlib.colors import to_hex, to_rgba_array
 from scipy.spatial.distance import pdist
@@ -143,3 +144,24 @@ def test_cell_spacing_ignores_the_space_between_pieces():
     piece = 7 * lattice(40, 40)
     assert _core.cell_spacing(piece) == pytest.approx(7, rel=0.05)
     assert _core.cell_spacing(np.r_[piece, piece + 3000]) == pytest.approx(7, rel=0.15)
+
+
+def test_tiny_cells_are_painted_in_place_and_without_holes():
+    points = lattice(400, 300)
+    adata = tissue(points, np.where(points[:, 0] < 100, "left", "right"))
+    figure = plt.figure(figsize=(0.5, 0.375), dpi=300)
+    [ax] = pc.pl.domains(adata, ax=figure.add_axes((0, 0, 1, 1)))
+    assert not ax.collections
+    figure.canvas.draw()
+    image = np.asarray(figure.canvas.buffer_rgba())[5:90] / 255  # Above the scale bar.
+    left, right = to_rgba_array(list(pc.pl.palette(adata).values()))
+    assert np.abs(image[:, 5:35] - left).max() < 0.01
+    assert np.abs(image[:, 40:-5] - right).max() < 0.01
+
+
+def test_the_composition_of_many_samples_has_the_domains_shares():
+    adata = pc.simulate(n_samples=70, n_cells=50, n_domains=3)
+    shares = pd.crosstab(adata.obs["sample"], adata.obs["truth"], normalize="index")
+    bands = pc.pl.composition(adata, key="truth").collections
+    areas = [shapely.Polygon(band.get_paths()[0].vertices).area for band in bands]
+    np.testing.assert_allclose(areas, shares.sum())

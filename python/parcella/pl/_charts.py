@@ -25,6 +25,7 @@ from parcella.pl._figure import (
     select,
 )
 from parcella.tl._method import InputOptions
+from parcella.tl._study import as_names
 
 _ROW_INCHES = 0.2
 _LETTER_INCHES = 0.065
@@ -40,7 +41,7 @@ def markers(
     **options: Unpack[InputOptions],
 ) -> Axes:
     """Each domain's mean of its best markers, or of `features`, against the mean of all cells."""
-    named = [features] if isinstance(features, str) else list(features)
+    named = as_names(features)
     with labelled(adata, key, options, with_values=True) as cells:
         names, means = _core.profile_markers(cells.dataset, cells.domains, named, cells.job)
     if not names:
@@ -87,10 +88,14 @@ def composition(
     inches = (3.5 + _LETTER_INCHES * max(map(len, shown)), _ROW_INCHES * rows + 0.6)
     with panels(1, inches, ax, save, side=legend_width(list(legend))) as [ax]:
         start = pd.Series(0.0, shares.index)
-        height = 0.8 if is_labelled else 1
         for name, color in zip(cells.domains.levels, cells.colors, strict=True):
-            ax.barh(range(len(shown)), shares[name], height, start, color=color)
-            start = start + shares[name]
+            end = start + shares[name]
+            if is_labelled:
+                ax.barh(range(len(shown)), shares[name], 0.8, start, color=color)
+            else:  # One shape per domain, since thousands of bars are slow to draw.
+                edges = np.repeat(np.arange(len(shown) + 1) - 0.5, 2)[1:-1]
+                ax.fill_betweenx(edges, start.repeat(2), end.repeat(2), color=color, lw=0)
+            start = end
         ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of cells", yticks=[])
         if is_labelled:
             ax.set_yticks(range(len(shown)), shown)

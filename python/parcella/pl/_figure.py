@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 Target = str | os.PathLike[str] | None
 Selection = str | int | Iterable[str | int] | None
 
-MOST_PANELS = 120
+DPI = 300
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -60,7 +60,7 @@ def panels(
             axes = [ax]
         yield axes
         if save is not None:
-            figure_of(axes[0]).savefig(save, dpi=300, bbox_inches="tight")
+            figure_of(axes[0]).savefig(save, dpi=DPI, bbox_inches="tight")
 
 
 def figure_of(ax: Axes) -> Figure:

@@ -8,15 +8,14 @@ import numpy as np
 from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import EllipseCollection
 from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from numpy.typing import NDArray
 
 from parcella import _core, _keys
 from parcella._anndata import require, run_notes
 from parcella._labelled import Labelled, labelled
+from parcella.pl._cells import FADED, draw_cells
 from parcella.pl._figure import (
-    MOST_PANELS,
     Selection,
     Target,
     add_legend,
@@ -28,8 +27,8 @@ from parcella.pl._figure import (
 )
 from parcella.tl._method import InputOptions
 
-_FADED = "#e8e8e8"
 _PANEL_INCHES = 2.8
+_MOST_PANELS = 120
 
 
 class MapOptions(InputOptions, total=False):
@@ -117,7 +116,7 @@ def _draw_domains(cells: Labelled, labels: Mapping[str, str], options: MapOption
         for name in select(names, options.get("domains"), "domain")
     }
     if options.get("domains") is not None:
-        legend["Other"] = _FADED
+        legend["Other"] = FADED
     elif (codes < 0).any():
         legend["Unassigned"] = _core.unassigned_color
     colors = to_rgba_array([*cells.colors, _core.unassigned_color])[codes]
@@ -141,12 +140,12 @@ def _draw(
 ) -> list[Axes]:
     samples, codes = cells.dataset.samples.levels, cells.dataset.samples.codes
     shown = select(samples, options.get("samples"), "sample")
-    if len(shown) > MOST_PANELS:
-        raise ValueError(f"{len(shown)} samples are too many; name {MOST_PANELS} with `samples`")
+    if len(shown) > _MOST_PANELS:
+        raise ValueError(f"{len(shown)} samples are too many; name {_MOST_PANELS} with `samples`")
     if options.get("domains") is not None:
         names = cells.domains.levels
         kept = [names.index(name) for name in select(names, options["domains"], "domain")]
-        colors[~np.isin(cells.domains.codes, kept)] = to_rgba(_FADED)
+        colors[~np.isin(cells.domains.codes, kept)] = to_rgba(FADED)
     coordinates = np.ascontiguousarray(cells.dataset.coordinates[:, :2])
     members = [np.flatnonzero(codes == samples.index(name)) for name in shown]
     extents = np.array([np.ptp(coordinates[rows], axis=0) for rows in members]) + 1e-12
@@ -156,7 +155,7 @@ def _draw(
     place = (options.get("ax"), options.get("save"), options.get("ncols"))
     with panels(len(shown), inches, *place, side=key_inches) as axes:
         for ax, name, rows in zip(axes, shown, members, strict=True):
-            _draw_cells(ax, coordinates[rows], colors[rows], options.get("size", 1))
+            draw_cells(ax, coordinates[rows], colors[rows], options.get("size", 1))
             _draw_scale_bar(ax, cells.dataset.um_per_unit)
             if len(samples) > 1:
                 ax.set_title(name)
@@ -166,32 +165,6 @@ def _draw(
         else:
             add_legend(axes, key)
     return axes
-
-
-def _draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: float) -> None:
-    """Discs sized in the data's units, so that they fit at any size of the figure."""
-    spacing = _core.cell_spacing(points)
-    # Discs too small to see need more overlap, or the paper shines through and pales them.
-    diameter = size * spacing * (1.25 if len(points) < 20_000 else 1.6)
-    order = np.random.default_rng(0).permutation(len(points))  # No domain is drawn on top.
-    order = order[np.argsort((colors[order] != to_rgba(_FADED)).any(axis=1), kind="stable")]
-    ax.add_collection(
-        EllipseCollection(
-            diameter,
-            diameter,
-            0,
-            units="xy",
-            offsets=points[order],
-            offset_transform=ax.transData,
-            facecolors=colors[order],
-            linewidths=0,
-            rasterized=len(points) > 2000,
-        ),
-        autolim=False,
-    )
-    (left, top), (right, bottom) = points.min(axis=0) - spacing, points.max(axis=0) + spacing
-    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", anchor="N")
-    ax.set_axis_off()
 
 
 def _draw_scale_bar(ax: Axes, um_per_unit: float | None) -> None:

@@ -9,7 +9,7 @@ from parcella._job import configure
 from parcella._tables import to_frame
 from parcella.tl._method import InputOptions, documents_input_options
 from parcella.tl._shapes import measure_shapes
-from parcella.tl._study import studying
+from parcella.tl._study import has_values, studying
 
 
 @documents_input_options
@@ -57,8 +57,7 @@ def compare(
     )
     donors = [name for name in adata.obs if isinstance(name, str) and _core.is_donor_column(name)]
     columns = [name for name in (by, donor_key, *donors) if name != _keys.SAMPLE]
-    has_values = adata.X is not None and adata.n_vars > 0
-    needs_values = has_values or bool(options.get("layer") or options.get("use_rep"))
+    needs_values = has_values(adata, options)
     if not needs_values:
         options["normalize"] = "embedding"
     with studying(adata, key, options, columns, needs_values) as study:

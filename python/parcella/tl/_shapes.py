@@ -11,7 +11,7 @@ from parcella import _core, _keys
 from parcella._job import configure
 from parcella._tables import to_frame
 from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import added_key, studying
+from parcella.tl._study import added_key, as_names, studying
 
 
 def measure_shapes(study: _core.Study, min_cells: int | None) -> _core.Shapes:
@@ -73,7 +73,7 @@ def instance_expression(
     features
         By default all of a panel of up to 100, and else each domain's ten best markers.
     """
-    names = [features] if isinstance(features, str) else list(features)
+    names = as_names(features)
     with studying(adata, key, options, needs_values=True) as study:
         return to_frame(study.instance_expression(measure_shapes(study, min_cells), names))
 

@@ -49,3 +49,13 @@ def studying(
 def added_key(key: str, name: str) -> str:
     """The column for something per cell that follows from the domains in `key`."""
     return name if key == _keys.DOMAIN else f"{key}_{name}"
+
+
+def has_values(adata: AnnData, options: InputOptions) -> bool:
+    """Whether there is anything to describe the domains by."""
+    has_matrix = adata.X is not None and adata.n_vars > 0
+    return has_matrix or bool(options.get("layer") or options.get("use_rep"))
+
+
+def as_names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
