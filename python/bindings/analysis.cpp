@@ -57,8 +57,6 @@ void bind_shapes(nb::module_& module) {
       .def_ro("sections", &Stack::sections)
       .def("coordinates", [](const Stack& self) { return to_array(self.coordinates); });
   nb::class_<Mesh>(module, "Mesh")
-      .def_ro("sample", &Mesh::sample)
-      .def_ro("domain", &Mesh::domain)
       .def("vertices", [](const Mesh& self) { return to_array(self.vertices); })
       .def("faces", [](const Mesh& self) { return to_array(self.faces); });
   nb::class_<Meshes>(module, "Meshes")

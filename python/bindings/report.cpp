@@ -28,7 +28,7 @@ void bind_figures(nb::module_& module) {
   module.def("feature_levels", [](const Dataset& dataset, const std::string& name, Job& job) {
     return to_array(job.compute([&] {
       return feature_levels(dataset, dataset.kind, first_indices(dataset.size()),
-                            find_features(dataset, {name}));
+                            find_features(dataset.feature_names, {name}));
     }));
   });
   module.def("profile_markers", [](const Dataset& dataset, const Categorical& domains,
@@ -59,7 +59,6 @@ void bind_report(nb::module_& module) {
       .def_rw("colors", &ReportContent::colors)
       .def_rw("comparison", &ReportContent::comparison)
       .def_rw("composition", &ReportContent::composition)
-      .def_rw("n_cells", &ReportContent::n_cells)
       .def_rw("max_cells", &ReportContent::most_cells);
   module.def("write_report", [](const std::string& path, bool force, const Dataset& dataset,
                                 const Categorical& domains, const InputVector<float>& confidence,

@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "analysis/tidy.hpp"
+#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/features/genes.hpp"
 #include "parcella/features/value_kind.hpp"
 
 namespace parcella {
@@ -19,20 +21,8 @@ std::span<const float> stored_row(const Values& values, std::size_t row) {
 }
 
 Values log_normalize(Values values) {
-  std::vector<float> totals(values.rows);
-  parallel_for(
-      values.rows,
-      [&](std::size_t row) {
-        double total = 0;
-        for (const float count : stored_row(values, row)) total += count;
-        totals[row] = total;
-      },
-      kCellBlock);
-  std::vector<float> positive = totals;
-  std::erase_if(positive, [](float total) { return total <= 0; });
-  if (positive.empty()) return values;
-  const double target = median(std::move(positive));
-
+  const auto totals = cell_totals(values, first_indices(values.rows), first_indices(values.cols));
+  const double target = median_total(totals);
   std::vector<float> logs(values.data.size());
   const auto convert = [&](std::size_t row) {
     if (totals[row] <= 0) return;
@@ -55,6 +45,11 @@ Values log_normalize(Values values) {
 
 }  // namespace
 
+double median_total(std::vector<float> totals) {
+  std::erase_if(totals, [](float total) { return total <= 0; });
+  return totals.empty() ? 0 : median(std::move(totals));
+}
+
 Expression make_expression(const Dataset& dataset, ValueKind kind) {
   Expression expression{dataset.values, dataset.feature_names};
   const auto& data = dataset.values.data;
@@ -70,6 +65,20 @@ Expression make_expression(const Dataset& dataset, ValueKind kind) {
     if (*least < 0) expression.scale = Scale::centered;
   }
   return expression;
+}
+
+std::vector<Index> find_features(const std::vector<std::string>& names,
+                                 const std::vector<std::string>& named) {
+  std::vector<Index> features;
+  const Categorical distinct = to_categorical(named);
+  for (const std::string& name : distinct.levels) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+      fail("there is no feature '{}'; the features are: {}", name, list_names(names, 30));
+    }
+    features.push_back(found - names.begin());
+  }
+  return features;
 }
 
 Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups) {

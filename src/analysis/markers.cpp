@@ -7,7 +7,6 @@
 
 #include "analysis/tidy.hpp"
 #include "parcella/analysis/significance.hpp"
-#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 
@@ -159,6 +158,21 @@ double fold_change(double inside, double outside, Scale scale) {
   return defined ? std::log2(inside / outside) : kNoValue;
 }
 
+/// The features that are among some domain's first `count` markers, in that order and each once.
+std::vector<Index> top_markers(const Table& markers, std::size_t count) {
+  const auto& features = std::get<Categorical>(markers.at("feature"));
+  const auto& ranks = std::get<std::vector<Count>>(markers.at("rank"));
+  std::vector<bool> taken(features.levels.size());
+  std::vector<Index> top;
+  for (std::size_t row = 0; row < ranks.size(); ++row) {
+    const Index feature = features.codes[row];
+    if (static_cast<std::size_t>(ranks[row]) > count || taken[feature]) continue;
+    taken[feature] = true;
+    top.push_back(feature);
+  }
+  return top;
+}
+
 }  // namespace
 
 Table find_markers(const Expression& expression, const Categorical& domains) {
@@ -210,42 +224,15 @@ Table find_markers(const Expression& expression, const Categorical& domains) {
   return rows.finish({domains.levels, expression.names});
 }
 
-std::vector<Index> top_markers(const Table& markers, std::size_t count) {
-  const auto& features = std::get<Categorical>(markers.at("feature"));
-  const auto& ranks = std::get<std::vector<Count>>(markers.at("rank"));
-  std::vector<bool> taken(features.levels.size());
-  std::vector<Index> top;
-  for (std::size_t row = 0; row < ranks.size(); ++row) {
-    const Index feature = features.codes[row];
-    if (static_cast<std::size_t>(ranks[row]) > count || taken[feature]) continue;
-    taken[feature] = true;
-    top.push_back(feature);
-  }
-  return top;
-}
-
 std::vector<Index> features_to_measure(const Expression& expression, const Categorical& domains,
                                        const std::vector<std::string>& named,
                                        const Table* markers) {
   constexpr std::size_t kWidestPanel = 100;
   constexpr std::size_t kPerDomain = 10;
   const auto& names = expression.names;
-  if (named.empty()) {
-    if (names.size() <= kWidestPanel) return first_indices(names.size());
-    return top_markers(markers != nullptr ? *markers : find_markers(expression, domains),
-                       kPerDomain);
-  }
-  std::vector<Index> features;
-  const Categorical distinct = to_categorical(named);
-  for (const std::string& name : distinct.levels) {
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) {
-      fail("there is no feature '{}' to measure; the features are: {}", name,
-           list_names(names, 30));
-    }
-    features.push_back(found - names.begin());
-  }
-  return features;
+  if (!named.empty()) return find_features(names, named);
+  if (names.size() <= kWidestPanel) return first_indices(names.size());
+  return top_markers(markers != nullptr ? *markers : find_markers(expression, domains), kPerDomain);
 }
 
 }  // namespace parcella

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/print_table.hpp"
 #include "cli/study.hpp"
 #include "io/cohort_folder.hpp"
 #include "parcella/core/error.hpp"

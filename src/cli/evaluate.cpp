@@ -1,6 +1,7 @@
 #include "parcella/analysis/evaluate.hpp"
 
 #include "cli/commands.hpp"
+#include "cli/print_table.hpp"
 #include "cli/study.hpp"
 #include "io/cohort_folder.hpp"
 #include "io/text_index.hpp"

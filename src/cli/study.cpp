@@ -1,10 +1,5 @@
 #include "cli/study.hpp"
 
-#include <fmt/format.h>
-
-#include <cmath>
-
-#include "cli/console.hpp"
 #include "cli/read_options.hpp"
 #include "io/cohort_folder.hpp"
 #include "parcella/analysis/composition.hpp"
@@ -41,20 +36,6 @@ Categorical choose_domains(const LoadedResult& loaded, const std::string& column
       to_categorical(own != nullptr ? *own : loaded.dataset.annotations.at(column));
   check_domains(domains, column);
   return domains;
-}
-
-std::string cell_text(const Column& column, Index row) {
-  return std::visit(
-      [row]<class T>(const T& values) {
-        if constexpr (std::is_same_v<T, Categorical>) {
-          return std::string(values.text(row));
-        } else if constexpr (std::is_same_v<T, std::vector<double>>) {
-          return std::isnan(values[row]) ? "" : fmt::format("{:.4g}", values[row]);
-        } else {
-          return fmt::to_string(values[row]);
-        }
-      },
-      column);
 }
 
 }  // namespace
@@ -101,24 +82,6 @@ Study open_study(const StudySettings& settings, const Invocation& invocation) {
   study.spatial = spatial_graph(dataset.coordinates, dataset.samples, dataset.um_per_unit,
                                 study.options.spatial, invocation.journal);
   return study;
-}
-
-void print_table(const Table& table, const std::vector<std::string>& columns,
-                 std::span<const Index> rows) {
-  std::vector<std::string> lines(rows.size() + 1);
-  for (const std::string& name : columns) {
-    std::vector<std::string> texts = {name};
-    std::size_t width = name.size();
-    for (const Index row : rows) {
-      width = std::max(width, texts.emplace_back(printable(cell_text(table.at(name), row))).size());
-    }
-    for (std::size_t i = 0; i < lines.size(); ++i)
-      lines[i] += fmt::format("{:<{}}  ", texts[i], width);
-  }
-  for (const std::string& line : lines) {
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-  }
-  std::fflush(stdout);
 }
 
 }  // namespace parcella::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "core/journal_entries.hpp"
 #include "parcella/io/result_folder.hpp"
 #include "parcella/methods/tissue.hpp"
 
@@ -39,19 +40,7 @@ Study open_study(const StudySettings& settings, const Invocation& invocation);
 /// A run's setting, if it has that one.
 template <class T>
 std::optional<T> setting_of(const RunRecord& run, std::string_view name) {
-  for (const auto& [key, value] : run.settings) {
-    if (key != name) continue;
-    if (const T* found = std::get_if<T>(&value)) return *found;
-    const auto* whole = std::get_if<std::int64_t>(&value);
-    if constexpr (std::is_same_v<T, double>) {
-      if (whole != nullptr) return static_cast<double>(*whole);
-    }
-  }
-  return std::nullopt;
+  return find_entry<T>(run.settings, name);
 }
-
-/// Those rows and columns to standard output, lined up and rounded for reading.
-void print_table(const Table& table, const std::vector<std::string>& columns,
-                 std::span<const Index> rows);
 
 }  // namespace parcella::cli

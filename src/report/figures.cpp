@@ -95,14 +95,9 @@ double cell_spacing(const Matrix<double>& coordinates) {
   return spacing;
 }
 
-std::vector<Index> find_features(const Dataset& dataset, const std::vector<std::string>& names) {
-  if (names.empty()) return {};
-  return features_to_measure({.names = dataset.feature_names}, {}, names);
-}
-
 MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains, ValueKind kind,
                               const std::vector<std::string>& named) {
-  MarkerProfile profile{dataset.feature_names, find_features(dataset, named)};
+  MarkerProfile profile{dataset.feature_names, find_features(dataset.feature_names, named)};
   const std::size_t count = domains.levels.size();
   profile.best.resize(count);
   const auto cells = cells_for_markers(dataset.values, domains);
@@ -145,10 +140,8 @@ Matrix<float> feature_levels(const Dataset& dataset, ValueKind kind, std::span<c
                              std::span<const Index> features) {
   std::vector<float> scales;
   if (resolve_kind(dataset, kind) == ValueKind::counts) {
-    auto totals = cell_totals(dataset.values, cells, first_indices(dataset.values.cols));
-    std::vector<float> positive = totals;
-    std::erase_if(positive, [](float total) { return total <= 0; });
-    if (!positive.empty()) scales = size_scales(std::move(totals), median(std::move(positive)));
+    const auto totals = cell_totals(dataset.values, cells, first_indices(dataset.values.cols));
+    scales = size_scales(totals, median_total(totals));
   }
   return NormalizedRows(dataset.values, cells, features, std::move(scales)).dense(0, cells.size());
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/journal_entries.hpp"
 #include "parcella/core/choice.hpp"
 
 namespace parcella {
@@ -19,15 +20,6 @@ using Names = std::vector<std::string>;
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
-
-template <class T>
-std::optional<T> find_entry(const std::vector<std::pair<std::string, Journal::Value>>& entries,
-                            std::string_view key) {
-  for (const auto& [name, value] : entries) {
-    if (name == key && std::holds_alternative<T>(value)) return std::get<T>(value);
-  }
-  return std::nullopt;
 }
 
 class Writer {
@@ -98,9 +90,7 @@ class Writer {
   }
 
   void method(const std::string& name) {
-    if (name == "scgp") scgp();
-    if (name == "partition") partition();
-    if (name == "sgae") sgae();
+    discovery(name);
     if (name == "extend") extension();
     if (name == "cohort") cohort();
     if (result_.tables.contains("k_evidence")) {
@@ -131,6 +121,12 @@ class Writer {
   }
 
  private:
+  void discovery(const std::string& name) {
+    if (name == "scgp") scgp();
+    if (name == "partition") partition();
+    if (name == "sgae") sgae();
+  }
+
   void scgp() {
     const auto neighbors = chosen<std::int64_t>("feature_neighbors");
     const auto resolution = chosen<double>("resolution");
@@ -164,8 +160,7 @@ class Writer {
         {"leiden", " by the Leiden algorithm"}};
     const auto way = kWays.find(asked<std::string>("clustering").value_or(""));
     say("The {}s were embedded by a Siamese graph autoencoder (SGAE) {}, trained on two views of "
-        "the "
-        "spatial graph, and the embedding was clustered{}.",
+        "the spatial graph, and the embedding was clustered{}.",
         unit_, cite(kSgaePaper), way == kWays.end() ? "" : way->second);
     if (asked<bool>("refine").value_or(false)) smoothing();
   }
@@ -192,10 +187,7 @@ class Writer {
   void cohort() {
     if (asked<std::string>("reference").value_or("").empty()) {
       say("A reference was first made from part of the cohort.");
-      const std::string first = asked<std::string>("method").value_or("");
-      if (first == "scgp") scgp();
-      if (first == "partition") partition();
-      if (first == "sgae") sgae();
+      discovery(asked<std::string>("method").value_or(""));
     }
     extension();
   }

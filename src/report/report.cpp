@@ -187,7 +187,7 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
   if (content.most_cells < 1) {
     fail("--max-cells (max_cells) is {}; the maps need 1 cell or more", content.most_cells);
   }
-  const auto named = find_features(dataset, content.features);
+  const auto named = find_features(dataset.feature_names, content.features);
   const ValueKind kind = resolve_kind(dataset, content.kind);
   const Census census = take_census(dataset, result.domains, content);
   const MarkerProfile markers = profile_markers(dataset, result.domains, kind);

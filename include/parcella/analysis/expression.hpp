@@ -22,8 +22,15 @@ struct Expression {
   Scale scale = Scale::linear;
 };
 
+/// Over the cells that have counts; 0 if none has.
+double median_total(std::vector<float> totals);
+
 /// Counts are scaled to the median total and logged. All else stays as it is.
 Expression make_expression(const Dataset& dataset, ValueKind kind = ValueKind::automatic);
+
+/// The positions of the `named` among all `names`, each once. Throws InputError if one is missing.
+std::vector<Index> find_features(const std::vector<std::string>& names,
+                                 const std::vector<std::string>& named);
 
 /// Row g sums the rows listed in groups[g].
 Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups);

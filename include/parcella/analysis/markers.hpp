@@ -19,9 +19,6 @@ namespace parcella {
 ///   share_in, share_out   of cells above zero
 Table find_markers(const Expression& expression, const Categorical& domains);
 
-/// The features that are among some domain's first `count` markers, in that order and each once.
-std::vector<Index> top_markers(const Table& markers, std::size_t count);
-
 /// The features worth a value per instance: those `named`; by default all of a panel of up to 100,
 /// and else each domain's ten best markers. Pass `markers` if they are at hand.
 std::vector<Index> features_to_measure(const Expression& expression, const Categorical& domains,

@@ -13,9 +13,6 @@ namespace parcella {
 /// space around and between pieces of tissue does not count. Always positive.
 double cell_spacing(const Matrix<double>& coordinates);
 
-/// The positions of the named features, each once. Throws InputError if the dataset lacks one.
-std::vector<Index> find_features(const Dataset& dataset, const std::vector<std::string>& names);
-
 /// The marker heat map. Features are positions in `names`.
 struct MarkerProfile {
   std::vector<std::string> names;  ///< Of all the dataset's features.
