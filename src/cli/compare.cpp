@@ -6,6 +6,7 @@
 #include "cli/print_table.hpp"
 #include "cli/study.hpp"
 #include "io/cohort_folder.hpp"
+#include "io/summary_files.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/analysis_files.hpp"
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/check_range.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
@@ -29,10 +30,6 @@ std::size_t feature_count(const SimulationOptions& options) {
 }
 
 void check(const SimulationOptions& options) {
-  const auto check_range = [](std::string_view name, double value, double least, double most) {
-    if (value >= least && value <= most) return;
-    fail("{} is {}; give a value from {} to {}", name, value, least, most);
-  };
   check_range("samples", options.samples, 1, 1e5);
   check_range("domains", options.domains, 1, 100);
   check_range("cells", options.cells, options.domains, 1e8);

@@ -46,10 +46,4 @@ class AnalysisFiles {
   std::list<StagedFolder> folders_;
 };
 
-/// What `add_summaries` wrote.
-Summaries read_summaries(const std::filesystem::path& folder);
-
-/// Adds to `samples` the columns of a table that has a row per sample and a column "sample".
-void annotate_samples(Table& samples, const std::filesystem::path& sheet, Journal& journal);
-
 }  // namespace parcella

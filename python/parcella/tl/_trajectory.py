@@ -8,7 +8,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from parcella import _core, _keys
-from parcella._anndata import require
+from parcella._anndata import require, run_notes
 from parcella._job import configure
 from parcella._tables import to_frame
 from parcella.tl._method import InputOptions, documents_input_options
@@ -85,7 +85,7 @@ def umap(
 
 def _embedding(adata: AnnData, key: str, options: InputOptions) -> NDArray[np.float32]:
     name = options.get("use_rep") or ""
-    method = adata.uns.get(_keys.UNS, {}).get(key, {}).get("method")
+    method = run_notes(adata, key).get("method")
     if not name and not options.get("layer") and f"X_{method}" in adata.obsm:
         name = f"X_{method}"
     if name.startswith("obsm/") or name in adata.obsm:
