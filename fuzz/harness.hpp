@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tbb/global_control.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -8,24 +9,30 @@
 #include <string>
 
 #include "parcella/core/error.hpp"
-#include "parcella/core/parallel.hpp"
 
 namespace parcella {
+
+/// One for the whole process, since making a folder takes longer than most inputs do.
+struct ScratchFolder {
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / fmt::format("parcella-fuzz-{}", getpid());
+
+  ScratchFolder() { std::filesystem::create_directories(path); }
+  ~ScratchFolder() { std::filesystem::remove_all(path); }
+};
 
 /// Calls read(path) on a file of those bytes. Any outcome but a result or an InputError is a fault.
 template <class Read>
 int try_file(const char* name, const std::uint8_t* bytes, std::size_t size, const Read& read) {
-  static const auto folder =
-      std::filesystem::temp_directory_path() / fmt::format("parcella-fuzz-{}", getpid());
-  std::filesystem::create_directories(folder);
-  std::ofstream(folder / name, std::ios::binary)
+  static const ScratchFolder folder;
+  static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
+  std::ofstream(folder.path / name, std::ios::binary)
       .write(reinterpret_cast<const char*>(bytes), static_cast<std::streamsize>(size));
   try {
-    run_with_threads(1, {}, [&] { read(folder / name); });
+    read(folder.path / name);
   } catch (const InputError&) {
     // A refusal is a right answer.
   }
-  std::filesystem::remove_all(folder);
   return 0;
 }
 

@@ -26,6 +26,20 @@ auto with_module(const char* name, const Work& work) {
   }
 }
 
+/// An object that any thread may let go of.
+std::shared_ptr<nb::object> keep_alive(nb::object object) {
+  return {new nb::object(std::move(object)), [](const nb::object* held) {
+            const nb::gil_scoped_acquire lock;
+            delete held;
+          }};
+}
+
+struct ConvertedStore {
+  fs::path store;
+  std::string table;
+  std::shared_ptr<const fs::path> h5ad;
+};
+
 void bind_options(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
       .def("__init__",
@@ -46,7 +60,10 @@ void bind_options(nb::module_& module) {
       .def_rw("channels", &ReadOptions::channels)
       .def_rw("split_cores", &ReadOptions::split_cores)
       .def_rw("exclude_regions", &ReadOptions::exclude_regions)
-      .def_rw("regions_scale", &ReadOptions::regions_scale);
+      .def_rw("regions_scale", &ReadOptions::regions_scale)
+      .def("zarr_as_h5ad", [](const ReadOptions& self, const fs::path& store) {
+        return *self.foreign.zarr_as_h5ad(store, self.table);
+      });
 }
 
 }  // namespace
@@ -58,18 +75,30 @@ ForeignReaders python_readers() {
       return nb::cast<std::vector<std::string>>(parquet.attr("column_names")(file));
     });
   };
-  readers.parquet_rows = [](const fs::path& file, const auto& columns, const auto& take) {
-    with_module("parcella._parquet", [&](const nb::module_& parquet) {
-      for (const nb::handle batch : parquet.attr("batches")(file, columns)) {
-        const Table& rows = nb::cast<const Table&>(batch);
-        const nb::gil_scoped_release unlocked;
-        take(rows);
-      }
+  readers.parquet_rows = [](const fs::path& file, const auto& columns) -> ForeignReaders::Batches {
+    const auto batches = with_module("parcella._parquet", [&](const nb::module_& parquet) {
+      return keep_alive(parquet.attr("batches")(file, columns));
     });
+    return [batches] {
+      return with_module("builtins", [&](const nb::module_& builtins) -> std::optional<Table> {
+        const nb::object batch = builtins.attr("next")(*batches, nb::none());
+        if (batch.is_none()) return std::nullopt;
+        return std::move(nb::cast<Table&>(batch));
+      });
+    };
   };
-  readers.zarr_to_h5ad = [](const fs::path& store, const std::string& table, const fs::path& h5ad) {
-    with_module("parcella._zarr",
-                [&](const nb::module_& zarr) { zarr.attr("copy_to_h5ad")(store, table, h5ad); });
+  // A run reads its input, and then copies it to the result, so the last store is kept.
+  const auto last = std::make_shared<ConvertedStore>();
+  readers.zarr_as_h5ad = [last](const fs::path& store, const std::string& table) {
+    return with_module("parcella._zarr", [&](const nb::module_& zarr) {
+      if (!last->h5ad || last->store != store || last->table != table) {
+        last->h5ad.reset();
+        const nb::object copy = zarr.attr("TemporaryCopy")(store, table);
+        const auto forget = [owner = keep_alive(copy)](const fs::path* h5ad) { delete h5ad; };
+        *last = {store, table, {new fs::path(nb::cast<fs::path>(copy.attr("h5ad"))), forget}};
+      }
+      return last->h5ad;
+    });
   };
   return readers;
 }
@@ -78,6 +107,7 @@ void bind_read(nb::module_& module) {
   bind_options(module);
   nb::class_<Inspection>(module, "Inspection")
       .def_ro("dataset", &Inspection::dataset)
+      .def_prop_ro("first_path", [](const Inspection& self) { return self.inputs.at(0).path; })
       .def_prop_ro("formats", [](const Inspection& self) {
         std::vector<std::string> formats;
         formats.reserve(self.inputs.size());

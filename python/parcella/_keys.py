@@ -9,9 +9,13 @@ CONFIDENCE = "confidence"
 UNS = "parcella"
 
 
+def added_key(key: str, name: str) -> str:
+    """The column for something per cell that follows from the domains in `key`."""
+    return name if key == DOMAIN else f"{key}_{name}"
+
+
 def confidence_of(key: str) -> str:
-    """The column that holds the confidence of the domains in `key`."""
-    return CONFIDENCE if key == DOMAIN else f"{key}_{CONFIDENCE}"
+    return added_key(key, CONFIDENCE)
 
 
 def unused(name: str, taken: Container[str], prefix: str = "input_") -> str:

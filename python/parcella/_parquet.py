@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from parcella import _core
 
-_VALUES_AT_ONCE = 1 << 20
+_VALUES_AT_ONCE = 1 << 19
 
 
 def column_names(path: Path) -> list[str]:
@@ -20,7 +20,13 @@ def column_names(path: Path) -> list[str]:
 
 def batches(path: Path, columns: list[str]) -> Iterator[_core.Table]:
     rows = max(1024, _VALUES_AT_ONCE // max(1, len(columns)))
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+    # A gene's name is then decoded once, and not for each of its transcripts.
+    texts = [
+        field.name
+        for field in pq.read_schema(path)
+        if field.name in columns and field.type in (pa.string(), pa.binary())
+    ]
+    with pq.ParquetFile(path, buffer_size=1 << 20, read_dictionary=texts) as file:
         for batch in file.iter_batches(rows, columns=columns, use_threads=False):
             table = _core.Table()
             for name in columns:
@@ -37,9 +43,15 @@ def _add_column(table: _core.Table, name: str, column: Any) -> None:
     elif pa.types.is_floating(column.type) or (is_integer and column.null_count):
         table.set_numbers(name, _to_numpy(column, np.float64))
     else:
-        encoded = column.cast(pa.string()).dictionary_encode()
-        codes = _to_numpy(encoded.indices.fill_null(-1), np.int32)
-        table.set_categories(name, _core.Categorical(codes, encoded.dictionary.to_pylist()))
+        table.set_categories(name, _categories(column))
+
+
+def _categories(column: Any) -> _core.Categorical:
+    # A stored dictionary is that of a whole row group, which for ids is far longer than a batch.
+    if not pa.types.is_dictionary(column.type) or len(column.dictionary) > len(column) // 8:
+        column = column.cast(pa.string()).dictionary_encode()
+    codes = _to_numpy(column.indices.fill_null(-1), np.int32)
+    return _core.Categorical(codes, column.dictionary.cast(pa.string()).to_pylist())
 
 
 def _overflows(column: Any) -> bool:

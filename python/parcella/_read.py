@@ -82,7 +82,9 @@ def read(
         if {"h5ad", "zarr"}.isdisjoint(found.formats):
             adata = to_anndata(found.dataset)
         else:
-            adata = _read_whole(paths, found) or _read_through_file(paths, options, found, job)
+            is_store = found.formats == ["zarr"] and paths[0].samefile(found.first_path)
+            file = options.zarr_as_h5ad(found.first_path) if is_store else paths[0]
+            adata = _read_whole(file, found) or _read_through_file(paths, options, found, job)
             _set_coordinates(adata, found.dataset.coordinates)
             describe_source(adata, found.dataset)
         told = ("format", "reading", "left_out", "unshared_features")
@@ -94,12 +96,12 @@ def _as_list(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
 
 
-def _read_whole(paths: list[Path], found: _core.Inspection) -> ad.AnnData | None:
+def _read_whole(path: Path, found: _core.Inspection) -> ad.AnnData | None:
     """One h5ad file with all its cells: the matrix is already read, and anndata adds the rest."""
-    if found.formats != ["h5ad"] or not h5py.is_hdf5(paths[0]):
+    if len(found.formats) > 1 or not h5py.is_hdf5(path):
         return None
     values = found.dataset.values
-    with h5py.File(paths[0], "r", locking=False) as file:
+    with h5py.File(path, "r", locking=False) as file:
         if file.attrs.get("encoding-type") != "anndata":
             return None
         slots = ("obs", "var", "uns", "obsm", "varm", "obsp", "varp", "layers", "raw")

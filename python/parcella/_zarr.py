@@ -1,7 +1,10 @@
 """AnnData in Zarr, alone or as a SpatialData table, copied to h5ad for the library's reader."""
 
 import logging
+import shutil
+import tempfile
 import warnings
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +20,17 @@ logging.getLogger("asyncio").addFilter(
 )
 
 
-def copy_to_h5ad(path: Path, table: str, h5ad: Path) -> None:
+class TemporaryCopy:
+    """The file is removed with this object."""
+
+    def __init__(self, store: Path, table: str) -> None:
+        folder = tempfile.mkdtemp(prefix="parcella-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.h5ad = Path(folder, "table.h5ad")
+        _copy_to_h5ad(store, table, self.h5ad)
+
+
+def _copy_to_h5ad(path: Path, table: str, h5ad: Path) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about how old the store is.
         warnings.filterwarnings("always", "uns cannot be read")

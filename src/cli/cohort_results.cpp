@@ -11,6 +11,7 @@
 #include "io/summary_files.hpp"
 #include "parcella/analysis/evaluate.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/text.hpp"
 #include "parcella/io/csv_writer.hpp"
 #include "parcella/io/reference_file.hpp"
 
@@ -156,9 +157,9 @@ class Finisher {
     StagedFile file(folder_.status());
     write_csv(file.path(), status());
     file.commit();
-    journal_.note(fmt::format("{} domains in {} samples ({} were up to date), written to {}",
-                              result.domains.levels.size(), finished().size(),
-                              finished().size() - written, folder_.root.string()));
+    journal_.note(fmt::format(
+        "{} in {} ({} up to date), written to {}", counted(result.domains.levels.size(), "domain"),
+        counted(finished().size(), "sample"), finished().size() - written, folder_.root.string()));
   }
 
   void report_failures() const {

@@ -4,6 +4,7 @@
 
 #include "cli/read_options.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/text.hpp"
 #include "parcella/io/reference_file.hpp"
 #include "parcella/io/staging.hpp"
 #include "parcella/report/report.hpp"
@@ -72,13 +73,14 @@ void run_method(MethodSettings settings, const Method& method, const Invocation&
   if (const std::string& key = settings.tissue.features.batch_key; !key.empty()) {
     settings.read.annotations.push_back(key);
   }
+  settings.read.admit = [&](const Extent& matrix) { require_room(matrix, settings.tissue); };
   const Dataset dataset = read_dataset(settings.inputs, settings.read, invocation);
   const DomainResult result = method(dataset, invocation.journal);
   write_outputs(folder.path(), settings, run_request(settings.inputs, settings.read, invocation),
                 dataset, result, invocation.journal);
   folder.commit();
-  invocation.journal.note(
-      fmt::format("{} domains, written to {}", result.domains.levels.size(), settings.output));
+  invocation.journal.note(fmt::format(
+      "{}, written to {}", counted(result.domains.levels.size(), "domain"), settings.output));
 }
 
 Command method_command(std::string name, std::string summary,

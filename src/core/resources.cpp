@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "parcella/core/error.hpp"
+
 namespace parcella {
 namespace {
 
@@ -32,6 +34,19 @@ std::vector<std::string> control_groups(const std::string& controller) {
   return folders;
 }
 
+std::size_t memory_limit() {
+  std::size_t least = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  for (const std::string& folder : control_groups("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      std::size_t limit = 0;
+      if (std::ifstream(folder + name) >> limit) least = std::min(least, limit);
+    }
+  }
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::min<std::size_t>(least, address_space.rlim_cur);
+}
+
 }  // namespace
 
 std::optional<int> processor_quota() {
@@ -49,17 +64,13 @@ std::optional<int> processor_quota() {
   return least;
 }
 
-std::size_t memory_limit() {
-  std::size_t least = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  for (const std::string& folder : control_groups("memory")) {
-    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
-      std::size_t limit = 0;
-      if (std::ifstream(folder + name) >> limit) least = std::min(least, limit);
-    }
-  }
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
-  return std::min<std::size_t>(least, address_space.rlim_cur);
+void require_memory(double bytes, std::string_view what, std::string_view remedy) {
+  constexpr double kNeverDoubted = 8 << 20;
+  if (bytes < kNeverDoubted) return;
+  const auto limit = static_cast<double>(memory_limit());
+  if (bytes <= limit) return;
+  fail("{} would take about {:.1f} GB of memory, and this process may use {:.1f} GB; {}", what,
+       bytes / 1e9, limit / 1e9, remedy);
 }
 
 }  // namespace parcella

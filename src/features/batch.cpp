@@ -85,6 +85,53 @@ Alignment settle(const Matrix<float>& points, std::span<const Index> batches, Ma
   return alignment;
 }
 
+/// Per batch and feature, the line by which a state's value gives the batch's own.
+struct Contrasts {
+  Matrix<float> means;        ///< Of the batch's rows.
+  Matrix<float> state_means;  ///< Of the states that they match.
+  Matrix<float> slopes;
+
+  void undo(Matrix<float>& points, std::span<const Index> batches) const {
+    parallel_for(
+        points.rows(),
+        [&](std::size_t i) {
+          const Index batch = batches[i];
+          for (std::size_t j = 0; j < points.cols(); ++j) {
+            points(i, j) =
+                (points(i, j) - means(batch, j)) / slopes(batch, j) + state_means(batch, j);
+          }
+        },
+        kCellBlock);
+  }
+};
+
+/// Regresses each batch's standardised rows on the states that they match.
+Contrasts fit_contrasts(const Matrix<float>& points, std::span<const Index> batches,
+                        std::size_t count, const Matrix<float>& matched) {
+  // A batch that is small, or whose states hardly differ in a feature, keeps a slope near 1.
+  constexpr double kPriorPerRow = 0.05;
+  constexpr double kPriorRows = 20;
+  // A stain that failed in one batch must not have its noise blown up.
+  constexpr double kLeastSlope = 0.5;
+  Contrasts fit{group_means(points, batches, count), group_means(matched, batches, count),
+                Matrix<float>(count, points.cols())};
+  const auto members = rows_by_code(batches, count);
+  parallel_for(count, [&](std::size_t batch) {
+    const double prior = kPriorRows + kPriorPerRow * static_cast<double>(members[batch].size());
+    for (std::size_t j = 0; j < points.cols(); ++j) {
+      double products = prior;
+      double squares = prior;
+      for (const Index i : members[batch]) {
+        const double state = matched(i, j) - fit.state_means(batch, j);
+        products += state * (points(i, j) - fit.means(batch, j));
+        squares += state * state;
+      }
+      fit.slopes(batch, j) = static_cast<float>(std::max(kLeastSlope, products / squares));
+    }
+  });
+  return fit;
+}
+
 }  // namespace
 
 std::vector<Index> balanced_rows(std::span<const Index> batches, std::size_t count, Seed seed) {
@@ -116,6 +163,24 @@ void remove_batch_shifts(Matrix<float>& points, std::span<const Index> batches, 
   const auto rows = balanced_rows(batches, count, seed);
   const auto batch_of_row = take(std::vector(batches.begin(), batches.end()), rows);
   subtract_rows(points, batches, batch_shifts(take_rows(points, rows), batch_of_row, count, seed));
+}
+
+void equalize_contrasts(Matrix<float>& points, std::span<const Index> batches, std::size_t count,
+                        Seed seed) {
+  constexpr int kRounds = 8;
+  const auto rows = balanced_rows(batches, count, seed);
+  const auto batch_of_row = take(std::vector(batches.begin(), batches.end()), rows);
+  const Matrix<float> drawn = take_rows(points, rows);
+  Contrasts contrasts;
+  for (int round = 0; round < kRounds; ++round) {
+    Matrix<float> aligned = drawn;
+    if (round > 0) contrasts.undo(aligned, batch_of_row);
+    const Matrix<float> states = find_states(aligned, seed);
+    const Neighbors nearest = nearest_rows(aligned, states, 1);
+    contrasts =
+        fit_contrasts(drawn, batch_of_row, count, take_rows(states, nearest.indices.flat()));
+  }
+  contrasts.undo(points, batches);
 }
 
 }  // namespace parcella

@@ -6,6 +6,7 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
+
 namespace parcella {
 namespace {
 

@@ -115,6 +115,10 @@ class FeatureMaker {
     } else {
       model_ = normalize_intensities(values, model_);
     }
+    // A gain scales the background too, which a stronger or weaker stain does not.
+    if (correction_ == BatchCorrection::on) {
+      equalize_contrasts(values, batches_.codes, batches_.levels.size(), seed_);
+    }
     if (values.cols() <= 2 * static_cast<std::size_t>(options_.components)) return values;
     return principal_components(NormalizedRows(std::move(values))).second;
   }

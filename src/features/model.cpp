@@ -4,17 +4,13 @@
 #include <map>
 
 #include "parcella/core/statistics.hpp"
+#include "parcella/core/text.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/intensities.hpp"
 #include "parcella/features/pca.hpp"
 
 namespace parcella {
 namespace {
-
-std::string lowercase(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 NormalizedRows compressed_intensities(const FeatureModel& model, const FeatureMatch& match,
                                       const NormalizedRows& raw) {
@@ -39,7 +35,7 @@ FeatureMatch match_features(const FeatureModel& model, const std::vector<std::st
   std::vector<Index> partner(model.names.size(), -1);
   std::vector<bool> is_taken(names.size());
   for (const bool in_any_case : {false, true}) {
-    const auto key = [&](const std::string& name) { return in_any_case ? lowercase(name) : name; };
+    const auto key = [&](const std::string& name) { return in_any_case ? lower_case(name) : name; };
     std::multimap<std::string, Index> offered;
     for (const Index j : usable) {
       if (!is_taken[j]) offered.emplace(key(names[j]), j);

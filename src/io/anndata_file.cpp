@@ -1,7 +1,6 @@
 #include "io/anndata_file.hpp"
 
 #include <cmath>
-#include <cstring>
 
 #include "io/buffer.hpp"
 #include "io/table_file.hpp"
@@ -12,18 +11,6 @@ namespace {
 namespace fs = std::filesystem;
 using hdf5::Holds;
 using hdf5::Node;
-
-std::shared_ptr<const fs::path> temporary_h5ad() {
-  std::string folder = fs::temp_directory_path() / "parcella-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) {
-    fail("no temporary folder can be made ({}); set TMPDIR", std::strerror(errno));
-  }
-  return {new fs::path(fs::path(folder) / "table.h5ad"), [](const fs::path* file) {
-            std::error_code ignored;
-            fs::remove_all(file->parent_path(), ignored);
-            delete file;
-          }};
-}
 
 std::string index_name(const Node& frame) {
   if (std::string name = frame.text_attribute("_index"); !name.empty()) return name;
@@ -110,6 +97,10 @@ Values read_compressed_rows(const Node& group, std::size_t rows, std::size_t col
                         read_shared<float>(group.at("data"), entries));
 }
 
+Extent extent_of_compressed(const Node& group, std::size_t cells, std::size_t features) {
+  return {cells, features, (sizeof(float) + sizeof(Index)) * group.at("data").size()};
+}
+
 bool is_zarr(const fs::path& path) {
   if (!fs::is_directory(path)) return matches(path.filename().string(), "*.zarr.zip");
   return fs::exists(path / "zarr.json") || fs::exists(path / ".zgroup");
@@ -118,12 +109,13 @@ bool is_zarr(const fs::path& path) {
 AnnDataFile::AnnDataFile(const fs::path& path, const ReadOptions& options)
     : h5ad_(std::make_shared<const fs::path>(path)) {
   if (is_zarr(path)) {
-    if (!options.foreign.zarr_to_h5ad) fail_without_python("Zarr");
-    h5ad_ = temporary_h5ad();
-    options.foreign.zarr_to_h5ad(path, options.table, *h5ad_);
+    if (!options.foreign.zarr_as_h5ad) fail_without_python("Zarr");
+    h5ad_ = options.foreign.zarr_as_h5ad(path, options.table);
   }
   root_ = Node::open(*h5ad_);
   if (!root_.has("obs")) {
+    if (root_.text_attribute("format") == "parcella-reference")
+      fail("it is a reference, which holds no cells; give it to `parcella extend` as --reference");
     fail(
         "it is an HDF5 file in no layout that Parcella reads, and holds: {}; give an h5ad, a 10x "
         "matrix or a GEF file",

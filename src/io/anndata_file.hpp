@@ -44,6 +44,8 @@ class AnnDataFile {
 /// Compressed rows from a group of "data", "indices" and "indptr".
 Values read_compressed_rows(const hdf5::Node& group, std::size_t rows, std::size_t cols);
 
+Extent extent_of_compressed(const hdf5::Node& group, std::size_t cells, std::size_t features);
+
 bool is_zarr(const std::filesystem::path& path);
 
 }  // namespace parcella

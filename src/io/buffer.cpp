@@ -64,13 +64,8 @@ void keep(std::vector<T>& values, std::span<const Index> rows) {
 }  // namespace
 
 void check_memory(double bytes, std::string_view what) {
-  if (bytes < kLargeBlock) return;
-  static const auto limit = static_cast<double>(memory_limit());
-  if (bytes <= limit) return;
-  fail(
-      "{} would take {:.1f} GB, and this process may use {:.1f} GB; if the file is not damaged, "
-      "use a larger machine or read a part of it",
-      what, bytes / 1e9, limit / 1e9);
+  require_memory(bytes, what,
+                 "if the file is not damaged, use a larger machine or read a part of it");
 }
 
 void* grow_block(void* block, std::size_t count, std::size_t width) {

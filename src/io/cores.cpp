@@ -1,9 +1,9 @@
 #include <cmath>
 #include <limits>
 
-#include "io/entries.hpp"
 #include "io/geojson.hpp"
 #include "io/reader.hpp"
+#include "io/tally.hpp"
 #include "parcella/core/error.hpp"
 
 namespace parcella {

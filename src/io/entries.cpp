@@ -1,10 +1,8 @@
 #include "io/entries.hpp"
 
-#include <cmath>
-#include <cstring>
+#include <bit>
 #include <numeric>
 
-#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {
@@ -12,7 +10,6 @@ namespace {
 
 /// Few enough that the place where each grows stays in the cache.
 constexpr int kBucketBits = 8;
-constexpr std::int64_t kFarthestSquare = std::int64_t{1} << 31;
 
 }  // namespace
 
@@ -106,60 +103,6 @@ Values EntryCollector::finish(std::size_t rows, std::size_t cols) && {
   columns_.shorten(kept);
   data_.shorten(kept);
   return {rows, cols, std::move(data_).share(), std::move(columns_).share(), std::move(offsets)};
-}
-
-double* Tally::Part::add(std::uint64_t key, Index feature, double count) {
-  const Index unit = units_.number(key);
-  extras_.resize(units_.keys().size() * width_);
-  const std::size_t place = places_.number(std::uint64_t(unit) << 32 | std::uint32_t(feature));
-  if (place == entries_.size()) entries_.push_back({unit, feature, 0});
-  entries_[place].value += static_cast<float>(count);
-  return extras_.data() + unit * width_;
-}
-
-void Tally::merge(const Part& part, std::span<const Index> features) {
-  std::vector<Index> units;
-  units.reserve(part.units_.keys().size());
-  for (const std::uint64_t key : part.units_.keys()) units.push_back(units_.number(key));
-  extras_.resize(units_.keys().size() * width_);
-  for (std::size_t i = 0; i < part.extras_.size(); ++i) {
-    extras_[units[i / width_] * width_ + i % width_] += part.extras_[i];
-  }
-  for (const Entry& entry : part.entries_)
-    entries_.add({units[entry.row], features[entry.column], entry.value});
-}
-
-Tally::Result Tally::finish(std::size_t features) && {
-  std::vector<std::uint64_t> keys = units_.keys();
-  std::sort(keys.begin(), keys.end());
-  std::vector<Index> order(keys.size());
-  std::vector<Index> rank(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    order[i] = units_.number(keys[i]);
-    rank[order[i]] = static_cast<Index>(i);
-  }
-  units_ = {};
-  entries_.renumber_rows(rank);
-  Matrix<double> extras = take_rows(Matrix<double>(keys.size(), width_, std::move(extras_)), order);
-  return {std::move(keys), std::move(extras), std::move(entries_).finish(order.size(), features)};
-}
-
-std::uint64_t square_key(double x, double y, double side) {
-  std::uint64_t key = 0;
-  for (const double position : {x, y}) {
-    const double square = std::floor(position / side);
-    if (!(std::abs(square) < kFarthestSquare)) {
-      fail("the position ({}, {}) is missing or absurdly far out; remove that row", x, y);
-    }
-    key =
-        key << 32 | static_cast<std::uint64_t>(static_cast<std::int64_t>(square) + kFarthestSquare);
-  }
-  return key;
-}
-
-std::pair<std::int64_t, std::int64_t> square_of(std::uint64_t key) {
-  return {static_cast<std::int64_t>(key >> 32) - kFarthestSquare,
-          static_cast<std::int64_t>(key & 0xFFFFFFFF) - kFarthestSquare};
 }
 
 }  // namespace parcella

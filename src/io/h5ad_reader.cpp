@@ -227,6 +227,24 @@ class AnnDataReader {
   Dataset dataset_;
 };
 
+/// Empty where the reader has more to find out, or to complain of.
+Extent stated_extent(const fs::path& path, const ReadOptions& options) {
+  if (is_zarr(path) || options.features.starts_with("obs/")) return {};
+  const std::string element = options.features == "raw" ? "raw/X" : options.features;
+  const auto matrix = Node::open(path).find(element.empty() ? "X" : element);
+  if (!matrix) return {};
+  if (!matrix->is_group()) {
+    const hdf5::Shape shape = matrix->shape();
+    return shape.size() == 2 ? Extent{shape[0], shape[1], sizeof(float) * matrix->size()}
+                             : Extent();
+  }
+  const auto shape = matrix->number_attributes("shape");
+  const auto is_index = [](double size) { return size >= 0 && size < 0x1p31; };
+  if (shape.size() != 2 || !is_index(shape[0]) || !is_index(shape[1])) return {};
+  return extent_of_compressed(*matrix, static_cast<std::size_t>(shape[0]),
+                              static_cast<std::size_t>(shape[1]));
+}
+
 }  // namespace
 
 Sources find_anndata(const fs::path& path, const ReadOptions& /*options*/) {
@@ -234,7 +252,8 @@ Sources find_anndata(const fs::path& path, const ReadOptions& /*options*/) {
       hdf5::is_hdf5(path) || matches_any(path.filename().string(), {"*.h5ad", "*.h5"});
   if (!is_zarr(path) && !is_h5ad) return {};
   return {{is_zarr(path) ? "zarr" : "h5ad", path, stem_of(path),
-           [path](Input& input) { return AnnDataReader(path, input).read(); }}};
+           [path](Input& input) { return AnnDataReader(path, input).read(); },
+           [path](const ReadOptions& options) { return stated_extent(path, options); }}};
 }
 
 }  // namespace parcella

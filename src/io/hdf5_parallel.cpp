@@ -15,6 +15,7 @@ namespace {
 
 constexpr H5Z_filter_t kLzf = 32000;
 constexpr std::size_t kBlockBytes = 2 << 20;
+constexpr std::size_t kLeastPageBytes = 4096;
 constexpr std::size_t kLargestChunk = 256 << 20;
 
 /// Converts `count` stored numbers that lie `stride` bytes apart.
@@ -174,20 +175,26 @@ class ChunkDecoder {
     if (!inflater_) throw std::bad_alloc();
   }
 
+  /// Reads a chunk that needs neither decoding nor converting straight to its place.
+  bool copy(const hsize_t* corner, char* target) {
+    // Under the lock, the system's work on fresh pages would keep the other threads waiting.
+    for (std::size_t at = 0; at < bytes_; at += kLeastPageBytes) target[at] = 0;
+    const Lock lock;
+    const std::size_t stored = stored_bytes(corner);
+    if (stored == 0) return false;
+    if (stored != bytes_) fail_to_read(node_);
+    read_stored(corner, target);
+    return true;
+  }
+
   /// The chunk that starts at `corner`, or null if it was never written.
   const char* decode(const hsize_t* corner) {
     std::uint32_t skipped = 0;
     {
       const Lock lock;
-      hsize_t stored = 0;
-      if (H5Dget_chunk_storage_size(Access::id(node_), corner, &stored) < 0 || stored == 0) {
-        return nullptr;
-      }
-      if (stored > Access::file(node_).bytes) fail_to_read(node_);
-      data_.resize(stored);
-      if (H5Dread_chunk(Access::id(node_), H5P_DEFAULT, corner, &skipped, data_.data()) < 0) {
-        fail_to_read(node_);
-      }
+      data_.resize(stored_bytes(corner));
+      if (data_.empty()) return nullptr;
+      skipped = read_stored(corner, data_.data());
     }
     for (std::size_t i = storage_.filters.size(); i-- > 0;) {
       if ((skipped >> i & 1) != 0) continue;
@@ -200,6 +207,22 @@ class ChunkDecoder {
   }
 
  private:
+  std::size_t stored_bytes(const hsize_t* corner) const {
+    hsize_t stored = 0;
+    if (H5Dget_chunk_storage_size(Access::id(node_), corner, &stored) < 0) return 0;
+    if (stored > Access::file(node_).bytes) fail_to_read(node_);
+    return stored;
+  }
+
+  /// Returns a bit for each filter that the chunk's writer skipped.
+  std::uint32_t read_stored(const hsize_t* corner, char* target) const {
+    std::uint32_t skipped = 0;
+    if (H5Dread_chunk(Access::id(node_), H5P_DEFAULT, corner, &skipped, target) < 0) {
+      fail_to_read(node_);
+    }
+    return skipped;
+  }
+
   bool undo(H5Z_filter_t filter) {
     if (filter == kLzf)
       return lzf_decompress(data_.data(), data_.size(), next_.data(), bytes_) == bytes_;
@@ -229,12 +252,17 @@ bool read_chunks(const Node& node, const Storage& storage, char* values, std::si
   const std::size_t down = (first + rows - 1) / height - first / height + 1;
   const std::size_t block =
       std::max<std::size_t>(1, kBlockBytes / (height * width * storage.stride));
+  const bool is_plain = storage.is_verbatim && storage.filters.empty() && width == storage.cols;
   std::atomic<bool> is_whole = true;
   parallel_blocks(down * across, block, [&](std::size_t begin, std::size_t end) {
     ChunkDecoder decoder(node, storage);
     for (std::size_t index = begin; index < end && is_whole; ++index) {
       const hsize_t corner[2] = {(first / height + index / across) * height,
                                  index % across * width};
+      if (is_plain && corner[0] >= first && corner[0] + height <= first + rows) {
+        if (!decoder.copy(corner, values + (corner[0] - first) * width * bytes)) is_whole = false;
+        continue;
+      }
       const char* chunk = decoder.decode(corner);
       if (chunk == nullptr) {
         is_whole = false;

@@ -1,7 +1,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/entries.hpp"
+#include "io/buffer.hpp"
+#include "io/key_index.hpp"
 #include "io/patches.hpp"
 #include "io/table_file.hpp"
 #include "io/tiff_file.hpp"
@@ -286,18 +287,27 @@ Names read_channel_names(const fs::path& path, std::size_t channels) {
 /// The mask may be a folder with one for each image.
 fs::path find_mask(const fs::path& given, const fs::path& image) {
   if (!fs::is_directory(given)) return given;
-  for (const char* ending : {".*tif*", "_mask.*tif*"}) {
-    for (const fs::path& mask : find_files(given, stem_of(image) + ending)) {
+  const std::string stem = stem_of(image);
+  Names names{stem, stem + "_mask"};
+  if (matches_any(stem, {"?*_imc", "?*_img", "?*_image", "?*_full", "?*_stack"}))
+    names.push_back(stem.substr(0, stem.rfind('_')) + "_mask");
+  for (const std::string& name : names) {
+    for (const fs::path& mask : find_files(given, name + ".*tif*")) {
       if (!fs::equivalent(mask, image)) return mask;
     }
   }
-  fail("{} has no {}.tiff or {}_mask.tiff; add the image's mask", given.string(), stem_of(image),
-       stem_of(image));
+  fail("{} has no mask of this image; add it as {}.tiff", given.string(), names.back());
 }
 
 Dataset read_image(const fs::path& path, Input& input) {
   const ReadOptions& options = input.options;
   TiffFile image(path);
+  // Taken for a tissue, a mask or one of a field's channels would give domains without meaning.
+  if (image.channels.size() == 1 && options.mask.empty()) {
+    fail(
+        "it has one channel; if it is a mask, give it with --mask beside its image, and if each "
+        "marker has a file of its own, stack them into one TIFF");
+  }
   input.set_unit("pixel", image.um_per_pixel);
   input.warnings = image.warnings;
   Names names = options.channels.empty()

@@ -7,12 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "parcella/core/text.hpp"
+
 namespace parcella {
 
 using Names = std::vector<std::string>;
 using Patterns = std::initializer_list<const char*>;
 
-std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 
 /// Small letters and digits alone, with "u" for the micro sign, so that "Centroid X µm",

@@ -1,45 +1,63 @@
 #include <cmath>
 
-#include "io/buffer.hpp"
 #include "io/table_file.hpp"
-#include "parcella/core/parallel.hpp"
+#include "parcella/core/pipeline.hpp"
 
 namespace parcella {
 namespace {
 
-struct SeenEnough : std::exception {};
-
-std::optional<std::vector<double>> numbers_in(const Column& column) {
-  if (const auto* numbers = std::get_if<std::vector<double>>(&column)) return *numbers;
-  const auto* integers = std::get_if<std::vector<std::int64_t>>(&column);
-  if (integers == nullptr) return std::nullopt;
-  return std::vector<double>(integers->begin(), integers->end());
-}
-
-std::vector<double> require_numbers(const Table& batch, const std::string& name) {
-  auto numbers = numbers_in(batch.at(name));
-  if (!numbers) fail("the column '{}' holds no numbers; choose another", name);
-  return std::move(*numbers);
+/// Calls use(numbers) with the column's own vector of reals or integers.
+template <class Use>
+void with_numbers(const Table& batch, const std::string& name, const Use& use) {
+  const Column& column = batch.at(name);
+  if (const auto* reals = std::get_if<std::vector<double>>(&column)) return use(*reals);
+  if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&column)) return use(*integers);
+  fail("the column '{}' holds no numbers; choose another", name);
 }
 
 Column convert(const Table& batch, const std::string& name, As type) {
-  if (type == As::number || type == As::found) return require_numbers(batch, name);
+  if (type == As::number || type == As::found) {
+    std::vector<double> reals;
+    with_numbers(batch, name, [&](const auto& all) { reals.assign(all.begin(), all.end()); });
+    return reals;
+  }
   const Column& column = batch.at(name);
-  if (type == As::text && std::holds_alternative<Names>(column)) return column;
-  Categorical labels = to_categorical(column);
-  if (type == As::label) return labels;
+  if (type == As::label) return to_categorical(column);
   Names texts;
-  texts.reserve(labels.size());
+  texts.reserve(batch.rows());
+  if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&column)) {
+    for (const std::int64_t id : *integers) texts.push_back(fmt::to_string(id));
+    return texts;
+  }
+  const Categorical labels = to_categorical(column);
   for (std::size_t row = 0; row < labels.size(); ++row) texts.emplace_back(labels.text(row));
   return texts;
 }
 
-ColumnProfile profile_of(const Column& column) {
-  auto numbers = numbers_in(column);
-  if (!numbers) return {.is_empty = false};
-  numbers->resize(std::min<std::size_t>(numbers->size(), 4096));
-  const bool is_id = column.index() == 1 && !numbers->empty() && std::abs(numbers->back()) >= 1e15;
-  return is_id ? ColumnProfile{.is_empty = false} : profile_numbers(std::move(*numbers));
+Rows select(const Table& batch, const Selection& selection, const Names& names) {
+  Rows rows;
+  for (const auto& [column, type] : selection.columns) {
+    rows.columns.push_back(convert(batch, names[column], type));
+  }
+  Matrix<float> features(batch.rows(), selection.features.size());
+  for (std::size_t j = 0; j < features.cols(); ++j) {
+    with_numbers(batch, names[selection.features[j]], [&](const auto& numbers) {
+      for (std::size_t i = 0; i < numbers.size(); ++i)
+        features(i, j) = static_cast<float>(numbers[i]);
+    });
+  }
+  rows.values = Values::dense(std::move(features));
+  return rows;
+}
+
+ColumnProfile profile_of(const Table& batch, const std::string& name) {
+  const Column& column = batch.at(name);
+  if (std::holds_alternative<Categorical>(column)) return {.is_empty = false};
+  auto numbers = std::get<std::vector<double>>(convert(batch, name, As::number));
+  numbers.resize(std::min<std::size_t>(numbers.size(), 4096));
+  const bool is_id = std::holds_alternative<std::vector<std::int64_t>>(column) &&
+                     !numbers.empty() && std::abs(numbers.back()) >= 1e15;
+  return is_id ? ColumnProfile{.is_empty = false} : profile_numbers(std::move(numbers));
 }
 
 }  // namespace
@@ -48,15 +66,9 @@ void TableFile::open_parquet() {
   if (!foreign_.parquet_columns || !foreign_.parquet_rows) fail_without_python("Parquet");
   dialect_.names = foreign_.parquet_columns(path_);
   dialect_.profiles.resize(width());
-  try {
-    foreign_.parquet_rows(path_, names(), [&](const Table& batch) {
-      for (std::size_t j = 0; j < width(); ++j)
-        dialect_.profiles[j] = profile_of(batch.at(names()[j]));
-      throw SeenEnough();
-    });
-  } catch (const SeenEnough&) {
-    return;
-  }
+  const std::optional<Table> first = foreign_.parquet_rows(path_, names())();
+  for (std::size_t j = 0; first && j < width(); ++j)
+    dialect_.profiles[j] = profile_of(*first, names()[j]);
 }
 
 void TableFile::scan_parquet(const Selection& selection, const Digest& digest) const {
@@ -67,20 +79,11 @@ void TableFile::scan_parquet(const Selection& selection, const Digest& digest) c
   for (std::size_t column = 0; column < width(); ++column) {
     if (is_wanted[column]) wanted.push_back(names()[column]);
   }
-  foreign_.parquet_rows(path_, wanted, [&](const Table& batch) {
-    check_interrupt();
-    Rows rows;
-    for (const auto& [column, type] : selection.columns) {
-      rows.columns.push_back(convert(batch, names()[column], type));
-    }
-    Matrix<float> features(batch.rows(), selection.features.size());
-    for (std::size_t j = 0; j < features.cols(); ++j) {
-      const auto numbers = require_numbers(batch, names()[selection.features[j]]);
-      for (std::size_t i = 0; i < numbers.size(); ++i)
-        features(i, j) = static_cast<float>(numbers[i]);
-    }
-    rows.values = Values::dense(std::move(features));
-    digest(std::move(rows))();
+  const ForeignReaders::Batches next_batch = foreign_.parquet_rows(path_, wanted);
+  run_pipeline([&]() -> PipelineTask {
+    std::optional<Table> batch = next_batch();
+    if (!batch) return nullptr;
+    return [&, batch = std::move(*batch)] { return digest(select(batch, selection, names())); };
   });
 }
 

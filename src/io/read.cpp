@@ -2,9 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "io/buffer.hpp"
 #include "io/reader.hpp"
 #include "io/table_file.hpp"
+#include "parcella/core/text.hpp"
 
 namespace parcella {
 namespace {
@@ -181,6 +184,41 @@ Dataset read_source(const Source& source, Input& input) {
   return dataset;
 }
 
+/// What is known of the size of all sources together, which `admit` hears whenever it changes.
+class Admission {
+ public:
+  Admission(const Sources& sources, const ReadOptions& options)
+      : admit_(options.admit), stated_(sources.size()) {
+    if (!admit_) return;
+    // Rows of a sheet may share a file, and each take a part of it.
+    std::set<fs::path> counted;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (!sources[i].extent || !counted.insert(sources[i].path).second) continue;
+      stated_[i] = naming_file(sources[i].path, [&] { return sources[i].extent(options); });
+      add(stated_[i]);
+    }
+    admit_(total_);
+  }
+
+  void replace(std::size_t source, const Extent& found) {
+    if (!admit_) return;
+    total_.cells -= stated_[source].cells;
+    total_.bytes -= stated_[source].bytes;
+    add(found);
+    admit_(total_);
+  }
+
+ private:
+  void add(const Extent& part) {
+    total_ = {total_.cells + part.cells, std::max(total_.features, part.features),
+              total_.bytes + part.bytes};
+  }
+
+  const std::function<void(const Extent&)>& admit_;
+  std::vector<Extent> stated_;
+  Extent total_;
+};
+
 bool is_all_zero(const Values& values) {
   return std::all_of(values.data.begin(), values.data.end(),
                      [](float value) { return value == 0; });
@@ -212,10 +250,10 @@ void tell(const Inspection& read, const Sources& sources, Journal& journal) {
   }
   const Dataset& dataset = read.dataset;
   const std::size_t samples = dataset.samples.levels.size();
-  journal.record(
-      "format", fmt::to_string(fmt::join(formats, ", ")),
-      fmt::format("read {} cells and {} features in {} sample{} ({})", dataset.size(),
-                  dataset.values.cols, samples, samples == 1 ? "" : "s", list_names(formats)));
+  journal.record("format", fmt::to_string(fmt::join(formats, ", ")),
+                 fmt::format("read {} and {} in {} ({})", counted(dataset.size(), "cell"),
+                             counted(dataset.values.cols, "feature"), counted(samples, "sample"),
+                             list_names(formats)));
   journal.record("n_cells", dataset.size());
   journal.record("n_features", dataset.values.cols);
   journal.record("n_samples", samples);
@@ -242,11 +280,13 @@ Inspection read_sources(const Sources& sources, const ReadOptions& options, Jour
   Inspection read;
   std::vector<Dataset> parts;
   Names columns;
+  Admission admission(sources, options);
   for (const Source& source : sources) {
     stage.progress(static_cast<double>(parts.size()) / static_cast<double>(sources.size()),
                    source.name);
     Input input{{.path = source.path, .format = source.format}, options, needs_features};
     parts.push_back(naming_file(source.path, [&] { return read_source(source, input); }));
+    admission.replace(parts.size() - 1, extent_of(parts.back().values));
     if (sources.size() > 1 && parts.back().values.cols > 0 && is_all_zero(parts.back().values)) {
       input.warnings.push_back(zero_message(input));
     }

@@ -44,6 +44,8 @@ struct Source {
   std::string name;  ///< The sample's, unless the data or a sheet names it.
   /// Samples may be left empty, and ids too, which makes them the row numbers.
   std::function<Dataset(Input&)> read;
+  /// Of the formats whose header tells it.
+  std::function<Extent(const ReadOptions&)> extent;
   std::optional<SheetRow> row;
   std::vector<Omission> omissions;  ///< What detection passed over.
 };

@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "io/cell_table.hpp"
-#include "io/entries.hpp"
 #include "io/hdf5.hpp"
+#include "io/tally.hpp"
 #include "io/text_index.hpp"
-#include "parcella/core/parallel.hpp"
+#include "parcella/core/pipeline.hpp"
 
 namespace parcella {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 using hdf5::Node;
 
 constexpr double kDefaultBin = 50;
-constexpr std::size_t kRowsAtOnce = 1 << 20;
-constexpr std::size_t kRowsPerPart = 1 << 15;
+constexpr std::size_t kRowsPerPart = 1 << 17;
 
 double bin_side(Input& input, double fallback = kDefaultBin) {
   const double side = input.options.bin_size.value_or(fallback);
@@ -50,7 +49,7 @@ Dataset to_cells(Tally tally, Names genes) {
                 .kind = ValueKind::counts};
   for (std::size_t i = 0; i < cells.size(); ++i) {
     for (const int axis : {0, 1})
-      cells.coordinates(i, axis) = summed.extras(i, axis) / summed.extras(i, 2);
+      cells.coordinates(i, axis) = summed.extras[3 * i + axis] / summed.extras[3 * i + 2];
     cells.cell_ids.push_back(std::to_string(summed.keys[i]));
   }
   return cells;
@@ -179,26 +178,26 @@ Dataset read_gef_bins(const Node& root, Input& input) {
   const auto offsets = run_offsets(genes, "count", rows);
   const std::vector<Index> codes = first_indices(offsets.size() - 1);
   Tally tally;
-  for (std::size_t first = 0; first < rows; first += kRowsAtOnce) {
-    Matrix<Index> block(3, std::min(kRowsAtOnce, rows - first));
+  const auto count_part = [&](std::size_t first) {
+    Matrix<Index> block(3, std::min(kRowsPerPart, rows - first));
     expression.at("x").read_into(block.row(0), first);
     expression.at("y").read_into(block.row(1), first);
     expression.at("count").read_into(block.row(2), first);
-    std::vector<Tally::Part> parts((block.cols() + kRowsPerPart - 1) / kRowsPerPart,
-                                   Tally::Part(0, 0));
-    parallel_blocks(block.cols(), kRowsPerPart, [&](std::size_t begin, std::size_t end) {
-      Tally::Part part(0, end - begin);
-      auto next = std::upper_bound(offsets.begin(), offsets.end(),
-                                   static_cast<std::int64_t>(first + begin));
-      for (std::size_t i = begin; i < end; ++i) {
-        while (static_cast<std::size_t>(*next) <= first + i) ++next;
-        part.add(square_key(block(0, i), block(1, i), side),
-                 static_cast<Index>(next - offsets.begin() - 1), block(2, i));
-      }
-      parts[begin / kRowsPerPart] = std::move(part).seal();
-    });
-    for (const Tally::Part& part : parts) tally.merge(part, codes);
-  }
+    Tally::Part part(0, block.cols());
+    auto next = std::upper_bound(offsets.begin(), offsets.end(), static_cast<std::int64_t>(first));
+    for (std::size_t i = 0; i < block.cols(); ++i) {
+      while (static_cast<std::size_t>(*next) <= first + i) ++next;
+      part.add(square_key(block(0, i), block(1, i), side),
+               static_cast<Index>(next - offsets.begin() - 1), block(2, i));
+    }
+    return [&, part = std::move(part).seal()] { tally.merge(part, codes); };
+  };
+  std::size_t fetched = 0;
+  run_pipeline([&]() -> PipelineTask {
+    if (fetched >= rows) return nullptr;
+    return
+        [&, first = std::exchange(fetched, fetched + kRowsPerPart)] { return count_part(first); };
+  });
   return to_bins(std::move(tally), gene_names(genes), side);
 }
 

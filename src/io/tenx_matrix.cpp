@@ -100,6 +100,19 @@ bool is_tenx_matrix(const fs::path& path) {
   return hdf5::is_hdf5(path) && hdf5::Node::open(path).has("matrix/barcodes");
 }
 
+Source tenx_source(std::string format, const fs::path& matrix, std::string name,
+                   std::function<Dataset(Input&)> read) {
+  const auto extent = [matrix](const ReadOptions& /*options*/) {
+    // Most barcodes of a raw matrix lie outside the tissue, and are dropped.
+    if (!hdf5::is_hdf5(matrix) || matches(matrix.filename().string(), "*raw_feature*"))
+      return Extent();
+    const hdf5::Node group = hdf5::Node::open(matrix).at("matrix");
+    return extent_of_compressed(group, group.at("barcodes").size(),
+                                group.at("features/name").size());
+  };
+  return {std::move(format), matrix, std::move(name), std::move(read), extent};
+}
+
 Dataset read_tenx_matrix(const fs::path& path, Input& input) {
   return naming_file(path, [&] {
     TenxMatrix read = fs::is_directory(path) ? read_folder(path) : read_h5(path);

@@ -6,16 +6,15 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <vector>
+#include <utility>
 
 #include "parcella/core/error.hpp"
-#include "parcella/core/parallel.hpp"
+#include "parcella/core/pipeline.hpp"
 
 namespace parcella {
 namespace {
 
 constexpr std::size_t kBlockBytes = 1 << 20;
-constexpr std::size_t kBlocksAtOnce = 8;
 
 using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
 
@@ -155,37 +154,13 @@ std::string TextFile::next_block(char separator) {
 void TextFile::scan(std::size_t skip, char separator, const Parse& parse) {
   std::size_t line = TextBlock{pending_, 1, newline_}.line_of(pending_.data() + skip);
   pending_.erase(0, skip);
-  using Batch = std::vector<std::pair<std::string, std::size_t>>;
-  const auto read_batch = [&] {
-    Batch batch;
-    while (batch.size() < kBlocksAtOnce && (!at_end_ || !pending_.empty())) {
-      const std::string& text = batch.emplace_back(next_block(separator), line).first;
-      line = TextBlock{text, line, newline_}.line_of(text.data() + text.size());
-    }
-    return batch;
-  };
-  // One batch is read, and the one before handed on, while the batch between them is parsed.
-  std::vector<std::function<void()>> parsed;
-  for (Batch batch = read_batch(); !batch.empty() || !parsed.empty();) {
-    Batch next;
-    std::vector<std::function<void()>> results(batch.size());
-    parallel_for(batch.size() + 2, [&](std::size_t task) {
-      if (task == 0) {
-        next = read_batch();
-      } else if (task == batch.size() + 1) {
-        for (auto& step : parsed) std::exchange(step, {})();
-      } else {
-        try {
-          results[task - 1] = parse({batch[task - 1].first, batch[task - 1].second, newline_});
-        } catch (...) {
-          // Thrown in its turn, so that the first fault of the file is the one reported.
-          results[task - 1] = [error = std::current_exception()] { std::rethrow_exception(error); };
-        }
-      }
-    });
-    batch = std::move(next);
-    parsed = std::move(results);
-  }
+  run_pipeline([&]() -> PipelineTask {
+    if (at_end_ && pending_.empty()) return nullptr;
+    std::string text = next_block(separator);
+    const std::size_t first = line;
+    line = TextBlock{text, line, newline_}.line_of(text.data() + text.size());
+    return [&, text = std::move(text), first] { return parse({text, first, newline_}); };
+  });
 }
 
 bool is_utf8(std::string_view text) {

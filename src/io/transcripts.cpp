@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "io/cell_table.hpp"
-#include "io/entries.hpp"
 #include "io/patches.hpp"
+#include "io/tally.hpp"
 #include "io/text_index.hpp"
 
 namespace parcella {
@@ -108,7 +108,7 @@ Dataset read_transcripts(const fs::path& path, Input& input) {
     for (std::size_t part = 0; part < kParts; ++part) {
       signal((row - top) * kPatchParts + part / kPatchParts,
              (column - left) * kPatchParts + part % kPatchParts) =
-          static_cast<float>(counted.extras(i, part));
+          static_cast<float>(counted.extras[i * kParts + part]);
     }
   }
   counted.extras = {};

@@ -127,8 +127,8 @@ Dataset read_segmented(const fs::path& matrix, Input& input) {
 Source source_of(const fs::path& matrix, const ReadOptions& options) {
   const std::string name = name_from_prefix(prefix_of(matrix), matrix.parent_path());
   if (fs::exists(matrix.parent_path() / kSegmentations)) {
-    return {"visium-hd-segmented", matrix, name,
-            [matrix](Input& input) { return read_segmented(matrix, input); }};
+    return tenx_source("visium-hd-segmented", matrix, name,
+                       [matrix](Input& input) { return read_segmented(matrix, input); });
   }
   const auto bin = scale_factor(matrix, "bin_size_um");
   if (bin && options.bin_size && *bin != *options.bin_size) {
@@ -136,12 +136,11 @@ Source source_of(const fs::path& matrix, const ReadOptions& options) {
          *options.bin_size);
   }
   const bool is_hd = bin || matches(matrix.parent_path().filename().string(), "square_*um");
-  return {is_hd ? "visium-hd" : "visium", matrix, name, [matrix, bin](Input& input) {
-            if (bin)
-              input.notes.push_back(
-                  fmt::format("bins of {} µm (see --bin-size and --segmented)", *bin));
-            return read_spots(matrix, input);
-          }};
+  return tenx_source(is_hd ? "visium-hd" : "visium", matrix, name, [matrix, bin](Input& input) {
+    if (bin)
+      input.notes.push_back(fmt::format("bins of {} µm (see --bin-size and --segmented)", *bin));
+    return read_spots(matrix, input);
+  });
 }
 
 fs::path choose_bins(const fs::path& binned, const ReadOptions& options) {

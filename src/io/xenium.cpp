@@ -52,9 +52,9 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
           "it has no coordinates: there is no {}cells.csv.gz or cells.parquet; copy the whole "
           "output folder",
           prefix);
-    sources.push_back({"xenium", matrix, sample, [matrix, table](Input& input) {
-                         return read_xenium(matrix, *table, input);
-                       }});
+    sources.push_back(tenx_source("xenium", matrix, sample, [matrix, table](Input& input) {
+      return read_xenium(matrix, *table, input);
+    }));
   }
   return sources;
 }

@@ -2,16 +2,13 @@
 
 #include <numeric>
 
-#include "methods/partition_count.hpp"
+#include "methods/domain_count.hpp"
 #include "methods/partition_ensemble.hpp"
 #include "methods/partition_hierarchy.hpp"
 #include "methods/partition_within.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/core/statistics.hpp"
-#include "parcella/features/layers.hpp"
-#include "parcella/features/scale.hpp"
-#include "parcella/graph/pooling.hpp"
+
 namespace parcella {
 namespace {
 
@@ -39,68 +36,9 @@ void check_options(const PartitionOptions& options) {
 Matrix<float> gather_features(Tissue& tissue, const Dataset& dataset, const TissueOptions& settings,
                               const PartitionOptions& options) {
   Matrix<float> features = std::move(tissue.features);
-  if (tissue.kind == ValueKind::cell_types) {
-    // The tissue holds each neighbourhood's mix, which would make neighbours alike by construction.
-    Journal unheard;
-    features = make_features(dataset, tissue.cells, tissue.spatial.graph, ValueKind::embedding,
-                             settings.features, settings.seed, unheard)
-                   .values;
-  }
+  if (!tissue.own_types.empty()) features = std::move(tissue.own_types);
   return add_modalities(std::move(features), dataset, tissue.cells, options.modalities,
                         settings.features, settings.seed);
-}
-
-Matrix<double> pooled_positions(const Matrix<double>& coordinates, std::span<const Index> pools) {
-  const auto sizes = count_labels(pools);
-  Matrix<double> means(sizes.size(), coordinates.cols());
-  for (std::size_t i = 0; i < pools.size(); ++i) {
-    for (std::size_t j = 0; j < means.cols(); ++j) {
-      means(pools[i], j) += coordinates(i, j) / static_cast<double>(sizes[pools[i]]);
-    }
-  }
-  return means;
-}
-
-/// Where one cell says so little that long smoothing is needed, pooling does it at less cost.
-bool wants_pooling(const FactorField& field) {
-  return field.scale >= 8 &&
-         field.graph.size() >= (field.scale == kLongestScale ? 10'000U : 50'000U);
-}
-
-struct PooledField {
-  FactorField field;
-  std::vector<Index> nodes;  ///< For each node of the tissue, that of the field.
-};
-
-PooledField make_field(const Tissue& tissue, Matrix<float> features, Journal& journal) {
-  const auto stage = journal.stage("spatial factors");
-  PooledField pooled{{.graph = tissue.spatial.graph}, first_indices(tissue.size())};
-  FactorField& field = pooled.field;
-  Matrix<double> coordinates = tissue.coordinates;
-  while (true) {
-    field.unit = spatial_factors(features, field.graph, CellLength::unit);
-    field.scale = choose_scale(field.unit, field.graph);
-    if (!wants_pooling(field)) break;
-    Pooling pooling = pool_neighbors(field.graph);
-    if (pooling.graph.size() < kLeastSketch || 2 * pooling.graph.size() > field.graph.size()) break;
-    features = group_means(features, pooling.pools, pooling.graph.size());
-    coordinates = pooled_positions(coordinates, pooling.pools);
-    pooled.nodes = take(pooling.pools, pooled.nodes);
-    field.graph = std::move(pooling.graph);
-  }
-  field.capped = spatial_factors(features, field.graph, CellLength::capped);
-  features = {};
-  field.layers = along_layers(field.graph, coordinates, field.unit, field.scale);
-
-  const double pool_size =
-      static_cast<double>(tissue.size()) / static_cast<double>(field.graph.size());
-  journal.record(
-      "cells_per_pool", pool_size,
-      pool_size > 1 ? fmt::format("Pooling: about {:.0f} neighbours at a time", pool_size) : "");
-  journal.record(
-      "smoothing_rounds", static_cast<std::size_t>(field.scale),
-      fmt::format("Scale: {} rounds of smoothing predict hidden cells best", field.scale));
-  return pooled;
 }
 
 /// Each node's association with its own domain, as a share of that with all.
@@ -141,30 +79,22 @@ DomainResult partition_all(const Dataset& dataset, const TissueOptions& settings
   const DomainNamer namer(dataset, options.marker_lists, journal);
   Tissue tissue = prepare_tissue(dataset, settings, journal);
   check_domain_counts(options.n_domains, tissue);
-  const auto [field, nodes] =
-      make_field(tissue, gather_features(tissue, dataset, settings, options), journal);
+  const FactorField field =
+      full_field(tissue, gather_features(tissue, dataset, settings, options), journal);
 
   DomainResult result{.method = "partition"};
   std::vector<std::size_t> counts(options.n_domains.begin(), options.n_domains.end());
-  if (counts.empty()) {
-    const auto stage = journal.stage("number of domains");
-    CountChoice choice = choose_domain_count(field, settings.seed);
-    counts = {choice.count};
-    result.tables["k_evidence"] = std::move(choice.evidence);
-    journal.record(
-        "n_domains", choice.count,
-        fmt::format("Domains: {}, chosen from the data (-k overrides this)", choice.count));
-  }
+  if (counts.empty()) counts = {choose_domain_count(field, settings.seed, result, journal)};
   const auto labellings =
       label_by_ensemble(field, counts, options.sketch_size, settings.seed, journal);
   std::vector<std::vector<Index>> labels;
   for (const Labelling& labelling : labellings) {
-    labels.push_back(take(labelling.labels, nodes));
+    labels.push_back(take(labelling.labels, field.nodes));
     if (field.graph.size() < tissue.size()) smooth_labels(tissue.spatial.graph, labels.back());
   }
   set_domains(result, tissue, labels);
   result.confidence =
-      to_input_order(tissue, confidence_of(labellings.front(), nodes, labels.front()), 0.0F);
+      to_input_order(tissue, confidence_of(labellings.front(), field.nodes, labels.front()), 0.0F);
   if (!options.within.empty()) prefix_names(result, options.within + ".");
   if (!options.marker_lists.empty())
     result.tables["marker_scores"] = namer.rename(result.domains, tissue.kind);

@@ -2,20 +2,10 @@
 
 #include <vector>
 
+#include "methods/factor_field.hpp"
 #include "parcella/cluster/mixture.hpp"
-#include "parcella/core/journal.hpp"
-#include "parcella/features/factors.hpp"
 
 namespace parcella {
-
-/// What the ensemble works on. Its nodes are cells or, for very fine bins, pools of them.
-struct FactorField {
-  Graph graph;
-  Graph layers;  ///< The same edges, weighted to follow layers.
-  SpatialFactors unit;
-  SpatialFactors capped;
-  int scale = 1;  ///< Rounds of diffusion.
-};
 
 struct Labelling {
   std::vector<Index> labels;  ///< Per node. Every label has some.

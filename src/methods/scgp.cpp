@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/huge_pages.hpp"
-#include "methods/partition_count.hpp"
+#include "methods/domain_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
 #include "parcella/core/error.hpp"
@@ -13,7 +13,6 @@
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/outliers.hpp"
-#include "parcella/features/scale.hpp"
 
 namespace parcella {
 namespace {
@@ -69,20 +68,6 @@ std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph
   }
   fill_from_neighbors(tissue.spatial.graph, labels);
   return std::move(labels);
-}
-
-std::size_t count_from_data(const Tissue& tissue, Seed seed, DomainResult& result,
-                            Journal& journal) {
-  const auto stage = journal.stage("number of domains");
-  FactorField field{.graph = tissue.spatial.graph};
-  field.unit = spatial_factors(tissue.features, field.graph, CellLength::unit);
-  field.scale = choose_scale(field.unit, field.graph);
-  CountChoice choice = choose_domain_count(field, seed);
-  result.tables["k_evidence"] = std::move(choice.evidence);
-  journal.record(
-      "n_domains", choice.count,
-      fmt::format("Domains: {}, chosen from the data (-k overrides this)", choice.count));
-  return choice.count;
 }
 
 Graph unite(const Graph& a, const Graph& b) {
@@ -159,7 +144,7 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
   DomainResult result{.method = "scgp"};
   std::vector<std::size_t> counts(options.n_domains.begin(), options.n_domains.end());
   if (counts.empty() && !options.resolution)
-    counts = {count_from_data(tissue, seed, result, journal)};
+    counts = {choose_domain_count(plain_field(tissue), seed, result, journal)};
   const Graph graph = build_graph(tissue, options, seed, journal);
   const auto stage = journal.stage("leiden");
   std::vector<std::vector<Index>> labellings;

@@ -2,10 +2,11 @@
 
 #include <cmath>
 
-#include "methods/partition_count.hpp"
+#include "methods/domain_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/core/text.hpp"
 #include "parcella/features/scale.hpp"
 #include "sgae/encoder.hpp"
 #include "sgae/labels.hpp"
@@ -16,52 +17,38 @@ namespace {
 
 using namespace autoencoder;
 
-/// What the data and the aim decide before any training.
-struct Plan {
-  InputOptions input;
-  std::vector<std::size_t> counts;
-  std::optional<Table> count_evidence;
-};
-
-void plan_domains(Plan& plan, const Tissue& tissue, const SgaeOptions& options, Seed seed) {
-  FactorField field{.graph = tissue.spatial.graph};
-  field.unit = spatial_factors(tissue.features, field.graph, CellLength::unit);
-  field.scale = choose_scale(field.unit, field.graph);
-  plan.input.reach = options.reach.value_or(field.scale);
-  plan.input.cross_weight = options.cross_weight.value_or(1);
-  if (options.spatial_factors) {
-    Matrix<float>& loadings = plan.input.loadings = field.unit.loadings;
-    const std::vector<float> weights = field.unit.signal_weights();
-    for (std::size_t i = 0; i < loadings.rows(); ++i) {
-      for (std::size_t j = 0; j < loadings.cols(); ++j) loadings(i, j) *= weights[j];
+/// What the data and the aim decide about the network's input.
+InputOptions plan_input(const Tissue& tissue, const SgaeOptions& options, Journal& journal) {
+  const auto stage = journal.stage("reach");
+  const bool seeks_domains = options.aim == Aim::domains;
+  InputOptions input{.preclusters = static_cast<std::size_t>(options.preclusters)};
+  input.reach = options.reach.value_or(1);
+  input.cross_weight = options.cross_weight.value_or(seeks_domains ? 1 : 0.1);
+  if (seeks_domains) {
+    const Graph& graph = tissue.spatial.graph;
+    const SpatialFactors factors = spatial_factors(tissue.features, graph, CellLength::unit);
+    if (!options.reach) input.reach = choose_scale(factors, graph);
+    if (options.spatial_factors) input.loadings = factors.loadings;
+    const std::vector<float> weights = factors.signal_weights();
+    for (std::size_t i = 0; i < input.loadings.rows(); ++i) {
+      for (std::size_t j = 0; j < input.loadings.cols(); ++j) input.loadings(i, j) *= weights[j];
     }
   }
-  if (!plan.counts.empty()) return;
-  CountChoice choice = choose_domain_count(field, seed);
-  plan.counts = {choice.count};
-  plan.count_evidence = std::move(choice.evidence);
+  journal.record("reach", input.reach,
+                 fmt::format("Reach: {} of diffusion (--reach)", counted(input.reach, "round")));
+  journal.record("cross_weight", input.cross_weight);
+  return input;
 }
 
-void plan_cell_types(Plan& plan, const Tissue& tissue, const SgaeOptions& options, Seed seed) {
-  plan.input.reach = options.reach.value_or(1);
-  plan.input.cross_weight = options.cross_weight.value_or(0.1);
-  if (plan.counts.empty()) plan.counts = {count_communities(tissue.features, seed)};
-}
-
-Plan make_plan(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal) {
-  const auto stage = journal.stage("reach and number of groups");
-  Plan plan{.input = {.preclusters = static_cast<std::size_t>(options.preclusters)},
-            .counts = {options.n_domains.begin(), options.n_domains.end()}};
-  (options.aim == Aim::domains ? plan_domains : plan_cell_types)(plan, tissue, options, seed);
-  journal.record("reach", plan.input.reach,
-                 fmt::format("Reach: {} rounds of diffusion (--reach)", plan.input.reach));
-  journal.record("cross_weight", plan.input.cross_weight);
-  if (options.n_domains.empty()) {
-    journal.record(
-        "n_domains", plan.counts.front(),
-        fmt::format("Domains: {}, chosen from the data (-k overrides this)", plan.counts.front()));
-  }
-  return plan;
+std::vector<std::size_t> plan_counts(const Tissue& tissue, const SgaeOptions& options, Seed seed,
+                                     DomainResult& result, Journal& journal) {
+  if (!options.n_domains.empty()) return {options.n_domains.begin(), options.n_domains.end()};
+  if (options.aim == Aim::domains)
+    return {choose_domain_count(plain_field(tissue), seed, result, journal)};
+  const auto stage = journal.stage("number of cell types");
+  const std::size_t count = count_communities(tissue.features, seed);
+  record_chosen_count(count, journal);
+  return {count};
 }
 
 Table loss_table(const std::vector<Loss>& losses, std::size_t pretraining_steps) {
@@ -180,14 +167,12 @@ void describe_fit(DomainResult& result, const Tissue& tissue, const Fit& fit,
 DomainResult sgae(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal) {
   check_options(options);
   check_domain_counts(options.n_domains, tissue);
-  Plan plan = make_plan(tissue, options, seed, journal);
   DomainResult result{.method = "sgae"};
-  if (plan.count_evidence) result.tables["k_evidence"] = std::move(*plan.count_evidence);
-
-  const Fitter fitter(tissue, options, std::move(plan.input), seed, journal);
+  const auto counts = plan_counts(tissue, options, seed, result, journal);
+  const Fitter fitter(tissue, options, plan_input(tissue, options, journal), seed, journal);
   const Fit pretrained = fitter.pretrain();
   std::vector<std::vector<Index>> labellings;
-  for (const std::size_t count : plan.counts) {
+  for (const std::size_t count : counts) {
     Fit fit = fitter.guide(pretrained, count);
     if (options.refine) smooth_labels(tissue.spatial.graph, fit.labels);
     number_by_size(fit.labels);

@@ -12,24 +12,6 @@
 namespace parcella {
 namespace {
 
-/// Refuses at once what would otherwise be killed after a long wait. The methods hold about three
-/// copies of the features, and graphs and labels of some 300 bytes a cell.
-void check_memory(const Dataset& dataset, const FeatureOptions& options) {
-  const Values& values = dataset.values;
-  const auto width =
-      static_cast<double>(std::min<std::size_t>(values.cols, std::max(options.components, 1)));
-  const double needed =
-      static_cast<double>(values.data.size_bytes() + values.columns.size_bytes()) +
-      static_cast<double>(dataset.size()) * (300 + 3 * sizeof(float) * width);
-  const auto limit = static_cast<double>(memory_limit());
-  if (needed <= limit) return;
-  fail(
-      "{} cells need about {:.1f} GB of memory, and {:.1f} GB are available; use a larger machine "
-      "or, "
-      "for many samples, `parcella cohort`, which holds only a few at a time",
-      dataset.size(), needed / 1e9, limit / 1e9);
-}
-
 /// Per cell, whether it has enough counts or, for other values, any value at all.
 std::vector<std::uint8_t> find_measured(const Dataset& dataset, ValueKind kind,
                                         const FeatureOptions& options) {
@@ -112,8 +94,19 @@ Categorical samples_of_nodes(const Categorical& samples, std::span<const Index> 
 
 }  // namespace
 
+void require_room(const Extent& matrix, const TissueOptions& options) {
+  // The methods hold about three copies of the features, and graphs and labels of some 300 bytes.
+  const std::size_t width =
+      std::min<std::size_t>(matrix.features, std::max(options.features.components, 1));
+  const auto per_cell = static_cast<double>(300 + 3 * sizeof(float) * width);
+  require_memory(static_cast<double>(matrix.bytes) + static_cast<double>(matrix.cells) * per_cell,
+                 fmt::format("{} cells", matrix.cells),
+                 "use a larger machine or, for many samples, `parcella cohort`, which holds only a "
+                 "few at a time");
+}
+
 Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal) {
-  check_memory(dataset, options.features);
+  require_room(extent_of(dataset.values), options);
   const auto stage = journal.stage("spatial graph");
   Tissue tissue{.input_size = dataset.size(),
                 .kind = resolve_kind(dataset, options.features.normalize)};
@@ -148,6 +141,12 @@ Tissue prepare_tissue(const Dataset& dataset, const TissueOptions& options, Jour
                                     options.features, options.seed, journal);
   tissue.features = std::move(features.values);
   tissue.feature_model = std::move(features.model);
+  if (tissue.kind == ValueKind::cell_types) {
+    Journal unheard;
+    tissue.own_types = make_features(dataset, tissue.cells, tissue.spatial.graph,
+                                     ValueKind::embedding, options.features, options.seed, unheard)
+                           .values;
+  }
   if (options.spatial.layout == Layout::automatic) refuse_interleaved_sections(tissue);
   return tissue;
 }

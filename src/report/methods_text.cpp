@@ -5,6 +5,7 @@
 
 #include "core/journal_entries.hpp"
 #include "parcella/core/choice.hpp"
+#include "parcella/core/text.hpp"
 
 namespace parcella {
 namespace {
@@ -17,10 +18,6 @@ constexpr const char* kSgaePaper =
     "graph autoencoder. GigaScience, 2024.";
 
 using Names = std::vector<std::string>;
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
 
 class Writer {
  public:

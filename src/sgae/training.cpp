@@ -34,13 +34,9 @@ void check_memory(std::size_t cells, const Weights& weights) {
   for (const Matrix<float>& layer : weights.encoder) {
     floats += 3 * layer.cols() + 5 * std::min(layer.rows(), layer.cols());
   }
-  const auto needed = static_cast<double>(cells * floats * sizeof(float));
-  const auto limit = static_cast<double>(memory_limit());
-  if (needed <= limit) return;
-  fail(
-      "training on {} cells a step needs about {:.1f} GB, but there are {:.1f}; lower "
-      "--batch-cells or --hidden",
-      cells, needed / 1e9, limit / 1e9);
+  require_memory(static_cast<double>(cells * floats * sizeof(float)),
+                 fmt::format("training on {} cells a step", cells),
+                 "lower --batch-cells or --hidden");
 }
 
 }  // namespace

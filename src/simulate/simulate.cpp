@@ -49,9 +49,10 @@ void check(const SimulationOptions& options) {
   const auto features = static_cast<double>(feature_count(options));
   const double row_bytes =
       options.values == Measurement::counts ? 16 * std::min(features, options.depth) : 4 * features;
-  if (cells > std::numeric_limits<Index>::max() || cells * (100 + row_bytes) > memory_limit()) {
-    fail("{} cells with {} features do not fit in memory; ask for fewer", cells, features);
-  }
+  require_memory(cells * (100 + row_bytes),
+                 fmt::format("{} cells with {} features", cells, features), "ask for fewer");
+  if (cells > std::numeric_limits<Index>::max())
+    fail("{} cells are more than one file can hold; ask for fewer", cells);
 }
 
 std::vector<std::string> numbered(std::string_view prefix, std::size_t count) {

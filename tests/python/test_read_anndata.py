@@ -105,6 +105,12 @@ def test_an_absurd_header_is_refused_under_a_memory_cap(cli, tmp_path, damage, c
     assert cause in cli.error("inspect", tmp_path / "a.h5ad", preexec_fn=cap_memory)
 
 
+def test_a_reference_given_as_cells_is_named(tmp_path):
+    pc.tl.reference(pc.simulate(n_samples=1, n_cells=500), "truth").save(tmp_path / "reference.h5")
+    with pytest.raises(ValueError, match="it is a reference"):
+        pc.read(tmp_path / "reference.h5")
+
+
 def test_a_truncated_file_gets_one_line(cli, tmp_path):
     two_domains().write_h5ad(path := tmp_path / "a.h5ad")
     path.write_bytes(path.read_bytes()[:9000])

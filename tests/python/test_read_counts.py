@@ -151,6 +151,24 @@ def test_gem_bins(tmp_path, molecules):
     assert adata.uns["parcella"]["um_per_unit"] == 0.715
 
 
+@pytest.mark.parametrize("is_by_gene", [True, False])
+def test_sums_that_are_settled_many_times_over(tmp_path, is_by_gene):
+    rng = np.random.default_rng(1)
+    gene, x, y, count = rng.integers([0, 0, 0, 1], [40, 300, 200, 4], (2_500_000, 4)).T
+    gene = np.sort(gene) if is_by_gene else gene
+    table = pd.DataFrame({"geneID": gene, "x": x, "y": y, "MIDCount": count})
+    table.to_csv(tmp_path / "chip.gem", sep="\t", index=False)
+    adata = pc.read(tmp_path / "chip.gem", bin_size=1)
+    sums = np.zeros((300, 200, 40))
+    np.add.at(sums, (x, y, gene), count)
+    columns, rows = adata.obsm["spatial"].astype(int).T
+    assert adata.shape == (60_000, 40)
+    assert adata.X.has_canonical_format
+    np.testing.assert_array_equal(
+        dense(adata.X), sums[columns, rows][:, adata.var_names.astype(int)]
+    )
+
+
 @pytest.mark.parametrize(("column", "first"), [("CellID", 0), ("label", 1)])
 def test_gem_cells(tmp_path, molecules, column, first):
     frame = molecules[::50].assign(cell=molecules["x"] // 100)

@@ -118,6 +118,25 @@ def test_faults_are_named(tmp_path, mask):
             pc.read(path, mask=mask)
 
 
+def test_a_mask_is_not_taken_for_an_image(mask):
+    with pytest.raises(ValueError, match="one channel; if it is a mask"):
+        pc.read(mask)
+
+
+@pytest.mark.parametrize(
+    ("image_name", "mask_name"), [("a", "a"), ("a_1", "a_1_mask"), ("a_imc", "a_mask")]
+)
+def test_a_folder_of_masks_gives_the_images_own(tmp_path, image_name, mask_name):
+    path, masks = tmp_path / f"{image_name}.tif", tmp_path / "masks"
+    tifffile.imwrite(path, IMAGE.astype("u2"), **GREY)
+    masks.mkdir()
+    tifffile.imwrite(masks / "b_mask.tiff", MASK[::-1])
+    with pytest.raises(ValueError, match="has no mask of this image"):
+        pc.read(path, mask=masks)
+    tifffile.imwrite(masks / f"{mask_name}.tiff", MASK)
+    assert_means(pc.read(path, mask=masks))
+
+
 def claim_size(path, side):
     tifffile.imwrite(path, IMAGE[0].astype("u2"), compression="zlib")
     content = bytearray(path.read_bytes())

@@ -1,9 +1,14 @@
 import json
 import os
 import resource
+import shutil
 
 import numpy as np
 from tissues import make_adata
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (480_000_000, 480_000_000))
 
 
 def test_a_job_beyond_the_memory_is_refused_with_the_estimate(cli, tmp_path):
@@ -11,15 +16,26 @@ def test_a_job_beyond_the_memory_is_refused_with_the_estimate(cli, tmp_path):
     cells = 1_500_000
     adata = make_adata(rng.random((cells, 2), np.float32), rng.random((cells, 2)))
     adata.write_h5ad(tmp_path / "in.h5ad")
-
-    def limit_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (480_000_000, 480_000_000))
-
     call = ["partition", "in.h5ad", "-o", "out", "--threads", 1, "--outputs", "cells"]
     message = cli.error(*call, cwd=tmp_path, preexec_fn=limit_memory)
-    assert "need about 0.5 GB of memory" in message
+    assert "would take about 0.5 GB of memory" in message
     assert "parcella cohort" in message
     assert os.listdir(tmp_path) == ["in.h5ad"]
+
+
+def test_a_job_is_refused_from_the_headers_before_anything_is_read(cli, tmp_path):
+    """Each file would fit alone. The first is damaged, which reading it would show."""
+    rng = np.random.default_rng(0)
+    adata = make_adata(rng.random((400_000, 2), np.float32), rng.random((400_000, 2)))
+    adata.obsm["spatial"][0] = np.nan
+    names = [f"{number}.h5ad" for number in range(4)]
+    adata.write_h5ad(tmp_path / names[0])
+    for name in names[1:]:
+        shutil.copy(tmp_path / names[0], tmp_path / name)
+    call = ["partition", "-o", "out", "--threads", 1]
+    assert "coordinate" in cli.error(*call, names[0], cwd=tmp_path, preexec_fn=limit_memory)
+    message = cli.error(*call, *names, cwd=tmp_path, preexec_fn=limit_memory)
+    assert "1600000 cells would take about" in message
 
 
 def test_the_default_thread_count_follows_the_affinity(cli, tmp_path):

@@ -19,4 +19,9 @@ Matrix<float> batch_shifts(const Matrix<float>& points, std::span<const Index> b
 void remove_batch_shifts(Matrix<float>& points, std::span<const Index> batches, std::size_t count,
                          Seed seed);
 
+/// Stretches each batch's features, so that the states it shares lie as far apart as in the others.
+/// The features must be standardised, and the batches' shifts already removed.
+void equalize_contrasts(Matrix<float>& points, std::span<const Index> batches, std::size_t count,
+                        Seed seed);
+
 }  // namespace parcella

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "parcella/core/dataset.hpp"
+#include "parcella/core/extent.hpp"
 #include "parcella/core/journal.hpp"
 
 namespace parcella {
@@ -16,14 +17,14 @@ struct ForeignReaders {
   using Names = std::vector<std::string>;
 
   std::function<Names(const std::filesystem::path& file)> parquet_columns;
-  /// Hands those columns of a Parquet file to `take`, some rows at a time.
-  std::function<void(const std::filesystem::path& file, const Names& columns,
-                     const std::function<void(const Table& rows)>& take)>
-      parquet_rows;
-  /// Copies the AnnData of a Zarr store, or a table of a SpatialData store, to an h5ad file.
-  std::function<void(const std::filesystem::path& store, const std::string& table,
-                     const std::filesystem::path& h5ad)>
-      zarr_to_h5ad;
+  /// Each call gives some more rows, and at last nothing. Any thread may call it, one at a time.
+  using Batches = std::function<std::optional<Table>()>;
+  std::function<Batches(const std::filesystem::path& file, const Names& columns)> parquet_rows;
+  /// The AnnData of a Zarr store, or a table of a SpatialData store, as a temporary h5ad file that
+  /// lasts as long as the pointer.
+  std::function<std::shared_ptr<const std::filesystem::path>(const std::filesystem::path& store,
+                                                             const std::string& table)>
+      zarr_as_h5ad;
 };
 
 struct ReadOptions {
@@ -59,6 +60,9 @@ struct ReadOptions {
   std::optional<double> regions_scale;  ///< The length of the regions' unit, in the cells' unit.
 
   ForeignReaders foreign;
+  /// May throw to refuse the inputs. It hears what their headers say before any is read, and what
+  /// is known after each.
+  std::function<void(const Extent&)> admit;
 };
 
 /// Detects each input's format, and joins the inputs into one valid dataset.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "parcella/core/extent.hpp"
 #include "parcella/features/features.hpp"
 #include "parcella/graph/spatial.hpp"
 
@@ -25,9 +26,15 @@ struct Tissue {
   ValueKind kind = ValueKind::automatic;
   Matrix<float> features;
   FeatureModel feature_model;
+  /// Of cell types only. `features` then has each neighbourhood's mix, in which neighbours are
+  /// alike by construction.
+  Matrix<float> own_types;
 
   std::size_t size() const { return cells.size(); }
 };
+
+/// Throws InputError if a method on a matrix of that size would be killed for want of memory.
+void require_room(const Extent& matrix, const TissueOptions& options);
 
 /// Everything but the features. Throws InputError for samples that lie on top of each other under
 /// one name, and for a tissue without a single spatial edge.

@@ -9,9 +9,10 @@ from anndata import AnnData
 
 from parcella import _core, _keys
 from parcella._job import configure
+from parcella._keys import added_key
 from parcella._tables import to_frame
 from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import added_key, as_names, studying
+from parcella.tl._study import as_names, studying
 
 
 def measure_shapes(study: _core.Study, min_cells: int | None) -> _core.Shapes:

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
 
-from parcella import _core, _keys
+from parcella import _core
 from parcella._anndata import require
 from parcella._job import running
 from parcella._tables import to_categorical
@@ -44,11 +44,6 @@ def studying(
     """What `reading` gives, as one object."""
     with reading(adata, key, options, obs_keys, needs_values) as parts:
         yield _core.Study(*parts)
-
-
-def added_key(key: str, name: str) -> str:
-    """The column for something per cell that follows from the domains in `key`."""
-    return name if key == _keys.DOMAIN else f"{key}_{name}"
 
 
 def has_values(adata: AnnData, options: InputOptions) -> bool:

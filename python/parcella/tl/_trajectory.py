@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from parcella import _core, _keys
 from parcella._anndata import require, run_notes
 from parcella._job import configure
+from parcella._keys import added_key
 from parcella._tables import to_frame
 from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import added_key, studying
+from parcella.tl._study import studying
 
 
 class Trajectory(NamedTuple):

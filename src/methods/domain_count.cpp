@@ -1,13 +1,17 @@
-#include "methods/partition_count.hpp"
+#include "methods/domain_count.hpp"
+
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
 
+#include "parcella/cluster/mixture.hpp"
 #include "parcella/cluster/sketch.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/scale.hpp"
+
 namespace parcella {
 namespace {
 
@@ -82,7 +86,9 @@ double gain_needed(double information, std::size_t count) {
 
 }  // namespace
 
-CountChoice choose_domain_count(const FactorField& field, Seed seed) {
+std::size_t choose_domain_count(const FactorField& field, Seed seed, DomainResult& result,
+                                Journal& journal) {
+  const auto stage = journal.stage("number of domains");
   HiddenCells hidden = predict_hidden(field.unit, field.graph, field.scale);
   const auto kept = Random(seed).sample(hidden.own.rows(), kMostHidden);
   hidden = {take_rows(hidden.own, kept), take_rows(hidden.predicted, kept)};
@@ -91,22 +97,34 @@ CountChoice choose_domain_count(const FactorField& field, Seed seed) {
   const auto information = mean_information(hidden, counts, seed);
   const bool has_structure = field.unit.autocorrelations.front() > 1.2 * field.unit.chance;
 
-  CountChoice choice;
+  std::size_t count = 1;
   std::vector<double> gains(counts.size(), NAN);
   std::vector<double> needed = gains;
   for (std::size_t k = 1; k < counts.size(); ++k) {
     gains[k] = information[k] - information[k - 1];
     needed[k] = gain_needed(information[k - 1], k);
-    if (has_structure && choice.count == k && gains[k] > needed[k]) ++choice.count;
+    if (has_structure && count == k && gains[k] > needed[k]) ++count;
   }
   std::vector<std::int64_t> is_chosen(counts.size());
-  is_chosen[choice.count - 1] = 1;
-  choice.evidence.set("k", std::vector<std::int64_t>(counts.begin(), counts.end()));
-  choice.evidence.set("score", information);
-  choice.evidence.set("gain", std::move(gains));
-  choice.evidence.set("gain_needed", std::move(needed));
-  choice.evidence.set("chosen", std::move(is_chosen));
-  return choice;
+  is_chosen[count - 1] = 1;
+  Table& evidence = result.tables["k_evidence"];
+  evidence.set("k", std::vector<std::int64_t>(counts.begin(), counts.end()));
+  evidence.set("score", information);
+  evidence.set("gain", std::move(gains));
+  evidence.set("gain_needed", std::move(needed));
+  evidence.set("chosen", std::move(is_chosen));
+  record_chosen_count(count, journal);
+  if (count == 1) {
+    journal.warn(
+        "a cell's surroundings say too little about it to tell domains apart; check the "
+        "coordinates and the features, or give -k");
+  }
+  return count;
+}
+
+void record_chosen_count(std::size_t count, Journal& journal) {
+  journal.record("n_domains", count,
+                 fmt::format("Domains: {}, chosen from the data (-k overrides this)", count));
 }
 
 }  // namespace parcella
