@@ -13,6 +13,8 @@ from typing import Any
 
 SPEED_TARGET = 2
 MEMORY_TARGET = 2
+RUNS = 3
+PATIENCE_SECONDS = 10
 BYTES_PER_CELL = 52  # An id, two coordinates and a sample.
 
 # The peer's function, its name, and Parcella's arguments.
@@ -49,31 +51,41 @@ def prepare(folder: Path, size: float) -> None:
     unfinished.rename(folder)
 
 
-def measure(command: list[Any], folder: Path) -> tuple[dict[str, Any], float, float]:
+def measure(command: list[Any], folder: Path) -> tuple[str, float, float]:
     """What the command prints, its seconds, and its peak memory in bytes."""
     start = time.perf_counter()
     timed = ["/usr/bin/time", "--format=%M", *command]
     done = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=True)
-    return json.loads(done.stdout), time.perf_counter() - start, 1024 * int(done.stderr.split()[-1])
+    return done.stdout, time.perf_counter() - start, 1024 * int(done.stderr.split()[-1])
+
+
+def fastest(command: list[Any], folder: Path) -> tuple[dict[str, Any], float, float]:
+    """The best of a few runs, so from the page cache. A peer states its own seconds."""
+    runs: list[tuple[dict[str, Any], float, float]] = []
+    while len(runs) < RUNS and sum(run[1] for run in runs) < PATIENCE_SECONDS:
+        printed, seconds, peak = measure(command, folder)
+        facts = json.loads(printed)
+        runs.append((facts, facts.get("seconds", seconds), peak))
+    return min(runs, key=lambda run: run[1])
 
 
 def compare(folder: Path) -> bool:
     function, peer, arguments = CASES[folder.name]
-    command = [sys.executable, "-m", "parcella", "inspect", *arguments, "--json"]
-    measure(command, folder)  # Both then read from the page cache.
-    ours, seconds, peak = measure(command, folder)
+    parcella = [sys.executable, "-m", "parcella"]
+    idle = measure([*parcella, "--version"], folder)[2]
+    ours, seconds, peak = fastest([*parcella, "inspect", *arguments, "--json"], folder)
     script = Path(__file__).resolve().with_name("peers.py")
-    theirs, _, their_peak = measure([sys.executable, script, function, "."], folder)
+    theirs, their_seconds, their_peak = fastest([sys.executable, script, function, "."], folder)
     if abs(ours["total"] - theirs["total"]) > 1e-6 * theirs["total"]:
         sys.exit(f"{folder.name}: the totals differ, {ours['total']} and {theirs['total']}")
     kept = theirs["bytes"] + BYTES_PER_CELL * ours["n_cells"]
-    speed = theirs["seconds"] / seconds
+    speed, memory = their_seconds / seconds, (peak - idle) / kept
     print(
-        f"| {folder.name} | {seconds:.2f} | {peer} | {theirs['seconds']:.2f} | {speed:.1f} "
-        f"| {kept / 1e6:.0f} | {peak / 1e6:.0f} | {peak / kept:.2f} | {their_peak / 1e6:.0f} |",
+        f"| {folder.name} | {seconds:.2f} | {peer} | {their_seconds:.2f} | {speed:.1f} "
+        f"| {kept / 1e6:.0f} | {peak / 1e6:.0f} | {memory:.2f} | {their_peak / 1e6:.0f} |",
         flush=True,
     )
-    return speed >= SPEED_TARGET and peak <= MEMORY_TARGET * kept
+    return speed >= SPEED_TARGET and memory <= MEMORY_TARGET
 
 
 def main() -> int:
@@ -90,7 +102,7 @@ def main() -> int:
     if settings.prepare:
         return 0
     print("| Input | Parcella, s | Peer | Peer, s | Times as fast ", end="")
-    print("| Kept, MB | Peak, MB | Peak / kept | Peer's peak, MB |\n" + "|---" * 9 + "|")
+    print("| Kept, MB | Peak, MB | Above idle / kept | Peer's peak, MB |\n" + "|---" * 9 + "|")
     met = [compare(folder) for folder in folders]
     return 0 if all(met) else 1
 

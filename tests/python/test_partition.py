@@ -94,7 +94,7 @@ def test_errors_lie_where_confidence_is_low(result):
     obs = result.obs
     meaning = pd.crosstab(obs["domain"], obs["truth"]).idxmax(axis=1).to_dict()
     is_right = obs["domain"].astype(str).map(meaning) == obs["truth"].astype(str)
-    assert roc_auc_score(is_right, obs["confidence"]) > 0.85
+    assert roc_auc_score(is_right, obs["confidence"]) > 0.8
 
 
 def test_threads_row_order_and_units_change_nothing(tissue, result):

@@ -67,3 +67,11 @@ def test_the_batch_key_groups_samples():
     cores = microarray("intensities", 2, 6)
     cores.obs["slide"] = np.where(cores.obs["sample"].cat.codes % 2 == 0, "a", "b")
     assert accuracy(with_gains(cores, "slide", 0.8), 4, batch_key="slide") > 0.9
+
+
+def test_a_faintly_stained_region_keeps_its_glomeruli(shared_data):
+    """CD196, which marks glomeruli, is a third as bright in reg023 as in reg002."""
+    kidney = ad.read_h5ad(shared_data / "cohorts/kidney_codex.h5ad")
+    obs = pc.tl.partition(kidney, n_domains=5, copy=True).obs
+    glomeruli = obs["domain"][obs["scgp_published"].astype(float) == 3].mode()[0]
+    assert 120 < (obs["domain"][obs["sample"] == "reg023"] == glomeruli).sum() < 260
