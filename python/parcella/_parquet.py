@@ -26,7 +26,7 @@ def batches(path: Path, columns: list[str]) -> Iterator[_core.Table]:
         for field in pq.read_schema(path)
         if field.name in columns and field.type in (pa.string(), pa.binary())
     ]
-    with pq.ParquetFile(path, buffer_size=1 << 20, read_dictionary=texts) as file:
+    with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20, read_dictionary=texts) as file:
         for batch in file.iter_batches(rows, columns=columns, use_threads=False):
             table = _core.Table()
             for name in columns:

@@ -164,14 +164,6 @@ Values rows_from_columns(std::size_t rows, std::span<const std::int64_t> column_
                         std::move(data).share());
 }
 
-Values transpose(const Values& sparse) {
-  return rows_from_columns(sparse.cols, sparse.offsets,
-                           [&](std::size_t first, std::span<Index> rows, std::span<float> data) {
-                             std::copy_n(&sparse.columns[first], rows.size(), rows.begin());
-                             std::copy_n(&sparse.data[first], data.size(), data.begin());
-                           });
-}
-
 void keep_cells(Dataset& dataset, std::span<const Index> cells) {
   if (cells.size() == dataset.cell_ids.size()) return;
   keep(dataset.cell_ids, cells);

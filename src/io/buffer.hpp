@@ -88,7 +88,6 @@ using FetchEntries =
     std::function<void(std::size_t first, std::span<Index> rows, std::span<float> data)>;
 Values rows_from_columns(std::size_t rows, std::span<const std::int64_t> column_offsets,
                          const FetchEntries& fetch);
-Values transpose(const Values& sparse);
 
 // These work in place, on values that a reader has made and not yet shared. Indices ascend.
 

@@ -13,9 +13,19 @@ constexpr int kBucketBits = 8;
 
 }  // namespace
 
-void EntryCollector::renumber_rows(std::span<const Index> new_rows) {
-  parallel_for(
-      rows_.size(), [&](std::size_t i) { rows_[i] = new_rows[rows_[i]]; }, 1 << 18);
+std::span<RowEntry> sum_by_column(std::span<RowEntry> row) {
+  const auto precedes = [](const RowEntry& a, const RowEntry& b) { return a.column < b.column; };
+  if (!std::is_sorted(row.begin(), row.end(), precedes))
+    std::sort(row.begin(), row.end(), precedes);
+  std::size_t kept = 0;
+  for (const RowEntry entry : row) {
+    if (kept > 0 && row[kept - 1].column == entry.column) {
+      row[kept - 1].value += entry.value;
+    } else {
+      row[kept++] = entry;
+    }
+  }
+  return row.first(kept);
 }
 
 /// Moves the entries, in place, into buckets of consecutive rows, and returns where these start.
@@ -55,26 +65,17 @@ std::size_t EntryCollector::sort_bucket(std::size_t begin, std::size_t end, std:
   std::vector<std::size_t> next(counts.size() + 1, 0);
   for (std::size_t i = begin; i < end; ++i) ++next[rows_[i] - first_row + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<std::uint64_t> sorted(end - begin);
-  for (std::size_t i = begin; i < end; ++i) {
-    sorted[next[rows_[i] - first_row]++] =
-        std::uint64_t(columns_[i]) << 32 | std::bit_cast<std::uint32_t>(data_[i]);
-  }
+  std::vector<RowEntry> by_row(end - begin);
+  for (std::size_t i = begin; i < end; ++i)
+    by_row[next[rows_[i] - first_row]++] = {columns_[i], data_[i]};
   std::size_t kept = begin;
   for (std::size_t row = 0; row < counts.size(); ++row) {
-    const auto first = sorted.begin() + (row == 0 ? 0 : next[row - 1]);
-    const auto last = sorted.begin() + next[row];
-    if (!std::is_sorted(first, last)) std::sort(first, last);
-    for (auto entry = first; entry != last; ++entry) {
-      const auto column = static_cast<Index>(*entry >> 32);
-      const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(*entry));
-      if (entry != first && columns_[kept - 1] == column) {
-        data_[kept - 1] += value;
-      } else {
-        columns_[kept] = column;
-        data_[kept++] = value;
-        ++counts[row];
-      }
+    const std::size_t first = row == 0 ? 0 : next[row - 1];
+    for (const auto [column, value] :
+         sum_by_column(std::span(by_row).subspan(first, next[row] - first))) {
+      columns_[kept] = column;
+      data_[kept++] = value;
+      ++counts[row];
     }
   }
   return kept - begin;

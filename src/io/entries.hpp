@@ -13,6 +13,15 @@ struct Entry {
   float value;
 };
 
+/// An entry whose row is known.
+struct RowEntry {
+  Index column;
+  float value;
+};
+
+/// Sorts a row by column and sums what shares one, in place. Returns what is left of it.
+std::span<RowEntry> sum_by_column(std::span<RowEntry> row);
+
 /// A sparse matrix from entries in any order, in one and a half times the matrix's own memory.
 class EntryCollector {
  public:
@@ -22,7 +31,6 @@ class EntryCollector {
     data_.push_back(entry.value);
   }
   std::size_t size() const { return data_.size(); }
-  void renumber_rows(std::span<const Index> new_rows);
   /// Sums the entries of one place. All must lie within the matrix.
   Values finish(std::size_t rows, std::size_t cols) &&;
 

@@ -21,6 +21,7 @@ class KeyIndex {
   }
   void reserve(std::size_t count) {
     slots_.assign(std::bit_ceil(2 * count + 2), {});
+    shift_ = std::countl_zero(slots_.size()) + 1;
     for (std::size_t i = 0; i < keys_.size(); ++i)
       slots_[slot_of(keys_[i])] = {keys_[i], static_cast<Index>(i)};
   }
@@ -38,12 +39,14 @@ class KeyIndex {
 
   std::size_t slot_of(std::uint64_t key) const {
     const std::size_t mask = slots_.size() - 1;
-    std::size_t at = (key ^ key >> 29) * 0x9E3779B97F4A7C15 >> 32 & mask;
+    // The halves are the steps of the R2 sequence, which spreads a grid's squares evenly.
+    std::size_t at = key * 0xC13FA9A991E10DA5 >> shift_;
     while (slots_[at].number >= 0 && slots_[at].key != key) at = (at + 1) & mask;
     return at;
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(64);
+  int shift_ = 64 - 6;
   std::vector<std::uint64_t> keys_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "io/buffer.hpp"
 #include "io/cell_table.hpp"
+#include "io/entries.hpp"
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
@@ -132,9 +133,19 @@ Dataset read_slide_seq(const TableFile& values, const TableFile& positions, Inpu
     selection.features.push_back(column);
     beads.cell_ids.push_back(values.names()[column]);
   }
-  Rows genes = values.read(selection);
-  beads.feature_names = std::move(genes.texts(0));
-  beads.values = transpose(std::exchange(genes.values, {}));
+  EntryCollector entries;
+  values.scan(selection, [&](Rows&& genes) {
+    return [&, genes = std::move(genes)]() mutable {
+      for (std::size_t row = 0; row < genes.size(); ++row) {
+        const auto column = static_cast<Index>(beads.feature_names.size());
+        beads.feature_names.push_back(std::move(genes.texts(0)[row]));
+        genes.values.for_each_nonzero(row, [&](Index bead, float count) {
+          entries.add({bead, column, count});
+        });
+      }
+    };
+  });
+  beads.values = std::move(entries).finish(beads.cell_ids.size(), beads.feature_names.size());
   attach_positions(beads, places, positions.path(), input);
   return beads;
 }

@@ -123,13 +123,13 @@ Dataset read_gem(const TableFile& file, Input& input) {
       sums[1] += y;
       sums[2] += 1;
     }
-    return [&, part = std::move(part).seal(), own = id.levels, names = std::move(names)] {
+    return [&, part = std::move(part).seal(), own = id.levels, names = std::move(names)]() mutable {
       std::vector<Index> codes;
       for (std::size_t j = 0; j < own.size(); ++j) {
         codes.push_back(ids.code(own[j]));
         if (genes.size() < ids.levels().size()) genes.push_back(names[j]);
       }
-      tally.merge(part, codes);
+      tally.merge(std::move(part), codes);
     };
   });
   if (!label) return to_bins(std::move(tally), std::move(genes), side);
@@ -190,7 +190,7 @@ Dataset read_gef_bins(const Node& root, Input& input) {
       part.add(square_key(block(0, i), block(1, i), side),
                static_cast<Index>(next - offsets.begin() - 1), block(2, i));
     }
-    return [&, part = std::move(part).seal()] { tally.merge(part, codes); };
+    return [&, part = std::move(part).seal()]() mutable { tally.merge(std::move(part), codes); };
   };
   std::size_t fetched = 0;
   run_pipeline([&]() -> PipelineTask {

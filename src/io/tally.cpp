@@ -1,16 +1,13 @@
 #include "io/tally.hpp"
 
-#include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {
 namespace {
 
-constexpr std::int64_t kFarthestSquare = std::int64_t{1} << 31;
 constexpr std::size_t kLeastRecent = 1 << 19;
 /// Settling moves all sums, so it waits until the recent entries are this share of them.
 constexpr std::size_t kSettledPerRecent = 5;
@@ -21,16 +18,17 @@ struct Origin {
   Index recent;
 };
 
-std::vector<Origin> pair_keys(const std::vector<std::uint64_t>& settled,
-                              const std::vector<std::uint64_t>& recent) {
+std::vector<Origin> pair_keys(const std::vector<std::uint64_t>& settled, const KeyIndex& recent) {
+  std::vector<std::uint64_t> sorted = recent.keys();
+  std::sort(sorted.begin(), sorted.end());
   std::vector<Origin> origins;
-  origins.reserve(settled.size() + recent.size());
-  for (Index a = 0, b = 0; a < std::ssize(settled) || b < std::ssize(recent);) {
+  origins.reserve(settled.size() + sorted.size());
+  for (Index a = 0, b = 0; a < std::ssize(settled) || b < std::ssize(sorted);) {
     const bool has_a = a < std::ssize(settled);
-    const bool has_b = b < std::ssize(recent);
-    const bool takes_a = has_a && (!has_b || settled[a] <= recent[b]);
-    const bool takes_b = has_b && (!has_a || recent[b] <= settled[a]);
-    origins.push_back({takes_a ? a++ : -1, takes_b ? b++ : -1});
+    const bool has_b = b < std::ssize(sorted);
+    const bool takes_a = has_a && (!has_b || settled[a] <= sorted[b]);
+    const bool takes_b = has_b && (!has_a || sorted[b] <= settled[a]);
+    origins.push_back({takes_a ? a++ : -1, takes_b ? recent.find(sorted[b++]) : -1});
   }
   return origins;
 }
@@ -49,14 +47,14 @@ struct Stretch {
 };
 
 /// Both ascend.
-std::size_t size_of_union(std::span<const Index> a, std::span<const Index> b) {
+std::size_t size_of_union(std::span<const Index> a, std::span<const RowEntry> b) {
   std::size_t size = a.size() + b.size();
   if (b.empty()) return size;
   // Files that go gene by gene only ever add to a row's end.
-  std::size_t i = std::lower_bound(a.begin(), a.end(), b.front()) - a.begin();
+  std::size_t i = std::lower_bound(a.begin(), a.end(), b.front().column) - a.begin();
   for (std::size_t j = 0; i < a.size() && j < b.size();) {
     const Index first = a[i];
-    const Index second = b[j];
+    const Index second = b[j].column;
     size -= static_cast<std::size_t>(first == second);
     i += static_cast<std::size_t>(first <= second);
     j += static_cast<std::size_t>(second <= first);
@@ -65,14 +63,14 @@ std::size_t size_of_union(std::span<const Index> a, std::span<const Index> b) {
 }
 
 /// Writes the sum of the two rows so that it ends at `end`, which is not before `own` ends.
-void add_backwards(Index* columns, float* data, Stretch own, const Values& recent, Stretch added,
+void add_backwards(Index* columns, float* data, Stretch own, std::span<const RowEntry> added,
                    std::int64_t end) {
-  while (added.end > added.begin) {
-    const Index theirs = recent.columns[added.end - 1];
+  for (std::size_t left = added.size(); left > 0;) {
+    const Index theirs = added[left - 1].column;
     const Index ours = own.end > own.begin ? columns[own.end - 1] : -1;
     float sum = 0;
     if (ours >= theirs) sum += data[--own.end];
-    if (theirs >= ours) sum += recent.data[--added.end];
+    if (theirs >= ours) sum += added[--left].value;
     columns[--end] = std::max(ours, theirs);
     data[end] = sum;
   }
@@ -84,45 +82,93 @@ void add_backwards(Index* columns, float* data, Stretch own, const Values& recen
 
 }  // namespace
 
-double* Tally::Part::add(std::uint64_t key, Index feature, double count) {
-  const Index unit = units_.number(key);
-  extras_.resize(units_.keys().size() * width_);
-  const std::size_t place = places_.number(std::uint64_t(unit) << 32 | std::uint32_t(feature));
-  if (place == entries_.size()) entries_.push_back({unit, feature, 0});
-  entries_[place].value += static_cast<float>(count);
-  return extras_.data() + unit * width_;
+Tally::Part Tally::Part::seal() && {
+  units_.forget_slots();
+  std::vector<Index> next(units_.keys().size() + 1);
+  Index features = 0;
+  for (const Entry& entry : entries_) {
+    ++next[entry.row + 1];
+    features = std::max(features, entry.column + 1);
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  sums_.resize(entries_.size());
+  for (const Entry& entry : std::exchange(entries_, {}))
+    sums_[next[entry.row]++] = {entry.column, entry.value};
+
+  // Without branches: whether a place is new cannot be predicted.
+  std::vector<Index> latest(features, -1);
+  Index kept = 0;
+  for (Index i = 0, unit = 0; unit < std::ssize(units_.keys()); ++unit) {
+    const Index first = offsets_.emplace_back(kept);
+    for (; i < next[unit]; ++i) {
+      const auto [feature, count] = sums_[i];
+      sums_[kept] = {feature, 0};
+      const Index is_new = latest[feature] < first ? 1 : 0;
+      latest[feature] = std::max(latest[feature], kept * is_new);
+      sums_[latest[feature]].value += count;
+      kept += is_new;
+    }
+  }
+  offsets_.push_back(kept);
+  sums_.resize(kept);
+  sums_.shrink_to_fit();
+  return std::move(*this);
 }
 
-void Tally::merge(const Part& part, std::span<const Index> features) {
+void Tally::merge(Part part, std::span<const Index> features) {
   std::vector<Index> units;
   units.reserve(part.units_.keys().size());
   for (const std::uint64_t key : part.units_.keys()) units.push_back(recent_.units.number(key));
   recent_.extras.resize(recent_.units.keys().size() * width_);
-  for (std::size_t i = 0; i < part.extras_.size(); ++i) {
-    recent_.extras[units[i / width_] * width_ + i % width_] += part.extras_[i];
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    for (std::size_t j = 0; j < width_; ++j)
+      recent_.extras[units[i] * width_ + j] += part.extras_[i * width_ + j];
   }
-  for (const Entry& entry : part.entries_)
-    recent_.entries.add({units[entry.row], features[entry.column], entry.value});
-  if (recent_.entries.size() > std::max(kLeastRecent, data_.size() / kSettledPerRecent)) settle();
+  for (RowEntry& sum : part.sums_) sum.column = features[sum.column];
+  recent_.size += part.sums_.size() + units.size();
+  recent_.parts.push_back({std::move(units), std::move(part.offsets_), std::move(part.sums_)});
+  if (recent_.size > std::max(kLeastRecent, data_.size() / kSettledPerRecent)) settle();
+}
+
+std::vector<std::span<RowEntry>> Tally::Recent::gather(Buffer<RowEntry>& storage) {
+  std::vector<std::size_t> starts(units.keys().size() + 1);
+  for (const Runs& part : parts) {
+    for (std::size_t i = 0; i < part.units.size(); ++i)
+      starts[part.units[i] + 1] += part.offsets[i + 1] - part.offsets[i];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  RowEntry* all = storage.extend(starts.back());
+  std::vector<std::size_t> ends = starts;
+  for (const Runs& part : std::exchange(parts, {})) {
+    for (std::size_t i = 0; i < part.units.size(); ++i) {
+      std::size_t& end = ends[part.units[i]];
+      for (Index j = part.offsets[i]; j < part.offsets[i + 1]; ++j) all[end++] = part.sums[j];
+    }
+  }
+  std::vector<std::span<RowEntry>> rows(units.keys().size());
+  parallel_for(
+      rows.size(),
+      [&](std::size_t i) {
+        rows[i] = sum_by_column({all + starts[i], all + ends[i]});
+      },
+      256);
+  return rows;
 }
 
 void Tally::settle() {
   Recent recent = std::exchange(recent_, {});
-  std::vector<std::uint64_t> keys = recent.units.keys();
-  std::sort(keys.begin(), keys.end());
-  std::vector<Index> ranks(keys.size());
-  for (Index rank = 0; rank < std::ssize(keys); ++rank) ranks[recent.units.find(keys[rank])] = rank;
-  recent.entries.renumber_rows(ranks);
-  const Values added = std::move(recent.entries).finish(keys.size(), 0);
+  Buffer<RowEntry> storage;
+  const auto rows = recent.gather(storage);
+  const auto added = [&](Index unit) { return unit >= 0 ? rows[unit] : std::span<RowEntry>(); };
 
-  const std::vector<Origin> origins = pair_keys(keys_, keys);
+  const std::vector<Origin> origins = pair_keys(keys_, recent.units);
   std::vector<std::int64_t> offsets(origins.size() + 1);
   parallel_for(
       origins.size(),
       [&](std::size_t row) {
+        const auto [own, other] = origins[row];
         offsets[row + 1] = static_cast<std::int64_t>(
-            size_of_union(Stretch(offsets_, origins[row].settled).of(columns_.span()),
-                          Stretch(added.offsets, origins[row].recent).of(added.columns)));
+            size_of_union(Stretch(offsets_, own).of(columns_.span()), added(other)));
       },
       kCellBlock);
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
@@ -133,13 +179,11 @@ void Tally::settle() {
   // From the end, since every row moves up.
   for (std::size_t row = origins.size(); row-- > 0;) {
     const auto [own, other] = origins[row];
-    add_backwards(columns_.data(), data_.data(), {offsets_, own}, added, {added.offsets, other},
-                  offsets[row + 1]);
-    keys_[row] = own >= 0 ? keys_[own] : keys[other];
-    const Index unit = other >= 0 && width_ > 0 ? recent.units.find(keys[other]) : -1;
+    add_backwards(columns_.data(), data_.data(), {offsets_, own}, added(other), offsets[row + 1]);
+    keys_[row] = own >= 0 ? keys_[own] : recent.units.keys()[other];
     for (std::size_t j = 0; j < width_; ++j) {
       extras_[row * width_ + j] = (own >= 0 ? extras_[own * width_ + j] : 0) +
-                                  (unit >= 0 ? recent.extras[unit * width_ + j] : 0);
+                                  (other >= 0 ? recent.extras[other * width_ + j] : 0);
     }
   }
   offsets_ = std::move(offsets);
@@ -150,19 +194,6 @@ Tally::Result Tally::finish(std::size_t features) && {
   Values values{keys_.size(), features, std::move(data_).share(), std::move(columns_).share(),
                 std::move(offsets_)};
   return {std::move(keys_), std::move(extras_), std::move(values)};
-}
-
-std::uint64_t square_key(double x, double y, double side) {
-  std::uint64_t key = 0;
-  for (const double position : {x, y}) {
-    const double square = std::floor(position / side);
-    if (!(std::abs(square) < kFarthestSquare)) {
-      fail("the position ({}, {}) is missing or absurdly far out; remove that row", x, y);
-    }
-    key =
-        key << 32 | static_cast<std::uint64_t>(static_cast<std::int64_t>(square) + kFarthestSquare);
-  }
-  return key;
 }
 
 std::pair<std::int64_t, std::int64_t> square_of(std::uint64_t key) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
+
 #include "io/entries.hpp"
 #include "io/key_index.hpp"
+#include "parcella/core/error.hpp"
 
 namespace parcella {
 
@@ -12,22 +15,24 @@ class Tally {
   /// The share of a tally that one thread makes from some rows.
   class Part {
    public:
-    Part(std::size_t extras, std::size_t rows) : width_(extras) { places_.reserve(rows); }
+    Part(std::size_t extras, std::size_t rows) : width_(extras) { entries_.reserve(rows); }
     /// Returns the unit's extras.
-    double* add(std::uint64_t key, Index feature, double count);
-    /// Gives back what only adding needs, since parts wait for their turn.
-    Part seal() && {
-      places_ = {};
-      units_.forget_slots();
-      return std::move(*this);
+    double* add(std::uint64_t key, Index feature, double count) {
+      const Index unit = units_.number(key);
+      if (extras_.size() < units_.keys().size() * width_) extras_.resize(extras_.size() + width_);
+      entries_.push_back({unit, feature, static_cast<float>(count)});
+      return extras_.data() + unit * width_;
     }
+    /// Sums the entries of one place, which leaves less to wait for its turn and to be merged.
+    Part seal() &&;
 
    private:
     friend Tally;
     std::size_t width_;
     KeyIndex units_;
-    KeyIndex places_;
-    std::vector<Entry> entries_;
+    std::vector<Entry> entries_;  ///< Until it is sealed.
+    std::vector<RowEntry> sums_;  ///< Unit by unit.
+    std::vector<Index> offsets_;
     std::vector<double> extras_;
   };
 
@@ -39,15 +44,25 @@ class Tally {
 
   explicit Tally(std::size_t extras = 0) : width_(extras) {}
   /// `features` gives the final number of each of the part's own.
-  void merge(const Part& part, std::span<const Index> features);
+  void merge(Part part, std::span<const Index> features);
   Result finish(std::size_t features) &&;
 
  private:
+  /// A merged part's sums, with each unit's number among the recent ones.
+  struct Runs {
+    std::vector<Index> units;
+    std::vector<Index> offsets;
+    std::vector<RowEntry> sums;
+  };
   /// What has come since the last settling, with the units numbered as they appeared.
   struct Recent {
     KeyIndex units;
-    EntryCollector entries;
+    std::vector<Runs> parts;
+    std::size_t size = 0;
     std::vector<double> extras;
+
+    /// Each unit's sums, which lie in `storage`. This uses the parts up.
+    std::vector<std::span<RowEntry>> gather(Buffer<RowEntry>& storage);
   };
 
   void settle();
@@ -62,8 +77,25 @@ class Tally {
   Buffer<double> extras_;
 };
 
+/// `std::floor` is slow without SSE4, which the portable build cannot assume.
+inline std::int64_t round_down(double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return whole - static_cast<std::int64_t>(value < static_cast<double>(whole));
+}
+
+inline constexpr std::int64_t kFarthestSquare = std::int64_t{1} << 31;
+
 /// The key of the grid's square that holds the point. Keys ascend with x, and then with y.
-std::uint64_t square_key(double x, double y, double side);
+inline std::uint64_t square_key(double x, double y, double side) {
+  std::uint64_t key = 0;
+  for (const double squares : {x / side, y / side}) {
+    if (!(std::abs(squares) < kFarthestSquare - 1)) {
+      fail("the position ({}, {}) is missing or absurdly far out; remove that row", x, y);
+    }
+    key = key << 32 | static_cast<std::uint64_t>(round_down(squares) + kFarthestSquare);
+  }
+  return key;
+}
 /// The square's column and row.
 std::pair<std::int64_t, std::int64_t> square_of(std::uint64_t key);
 

@@ -31,7 +31,7 @@ std::optional<Selection> select_columns(const TableFile& file) {
 }
 
 std::size_t part_of(double position, double side) {
-  const double within = position / side - std::floor(position / side);
+  const double within = position / side - static_cast<double>(round_down(position / side));
   return std::min(static_cast<std::size_t>(within * kPatchParts), kPatchParts - 1);
 }
 
@@ -59,13 +59,14 @@ Tally::Result count_transcripts(const TableFile& file, Selection selection, doub
         ++parts[part_of(y, side) * kPatchParts + part_of(x, side)];
       }
     }
-    return [&, part = std::move(part).seal(), names = gene.levels, are_controls, skipped] {
-      std::vector<Index> codes;
-      for (std::size_t j = 0; j < names.size(); ++j)
-        codes.push_back((are_controls[j] != 0 ? controls : kept).code(names[j]));
-      tally.merge(part, codes);
-      poor += skipped;
-    };
+    return
+        [&, part = std::move(part).seal(), names = gene.levels, are_controls, skipped]() mutable {
+          std::vector<Index> codes;
+          for (std::size_t j = 0; j < names.size(); ++j)
+            codes.push_back((are_controls[j] != 0 ? controls : kept).code(names[j]));
+          tally.merge(std::move(part), codes);
+          poor += skipped;
+        };
   });
   input.omit("features", controls.release(), "controls");
   if (poor > 0)
