@@ -14,8 +14,9 @@ void bind_scgp(nb::module_& module) {
       .def_rw("damp_outliers", &ScgpOptions::damp_outliers)
       .def_rw("min_share", &ScgpOptions::min_share)
       .def_rw("smooth_rounds", &ScgpOptions::smooth_rounds);
-  module.def("scgp", [](const ScgpOptions& options, const Dataset& dataset,
-                        const TissueOptions& tissue, Job& job) {
+  module.def("scgp", [](const ScgpOptions& options, const Dataset& dataset, TissueOptions tissue,
+                        Job& job) {
+    tissue.extra_bytes = kScgpExtraBytes;
     return job.compute([&] {
       return scgp(prepare_tissue(dataset, tissue, job.journal), options, tissue.seed, job.journal);
     });

@@ -36,8 +36,9 @@ void bind_sgae(nb::module_& module) {
   def_choice(settings, "aim", &SgaeOptions::aim);
   def_choice(settings, "clustering", &SgaeOptions::clustering);
 
-  module.def("sgae", [](const SgaeOptions& options, const Dataset& dataset,
-                        const TissueOptions& tissue, Job& job) {
+  module.def("sgae", [](const SgaeOptions& options, const Dataset& dataset, TissueOptions tissue,
+                        Job& job) {
+    tissue.extra_bytes = kSgaeExtraBytes;
     return job.compute([&] {
       return sgae(prepare_tissue(dataset, tissue, job.journal), options, tissue.seed, job.journal);
     });

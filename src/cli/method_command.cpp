@@ -46,7 +46,8 @@ void write_outputs(const std::filesystem::path& folder, const MethodSettings& se
 }
 
 std::vector<Option> tissue_options(TissueOptions& options) {
-  auto& [features, spatial, seed] = options;
+  FeatureOptions& features = options.features;
+  SpatialOptions& spatial = options.spatial;
   return {
       {"--normalize", choice(features.normalize),
        "What the values are; none if already normalised"},
@@ -58,7 +59,7 @@ std::vector<Option> tissue_options(TissueOptions& options) {
       {"--batch-correction", choice(features.batch_correction), "How batches are made alike"},
       {"--layout", choice(spatial.layout), "How the cells lie"},
       {"--max-edge", &spatial.max_edge, "The longest spatial edge, in um where the unit is known"},
-      {"--seed", &seed, "One seed gives one result"},
+      {"--seed", &options.seed, "One seed gives one result"},
   };
 }
 

@@ -7,6 +7,7 @@ namespace parcella::cli {
 
 Command scgp_command() {
   const auto settings = std::make_shared<MethodSettings>();
+  settings->tissue.extra_bytes = kScgpExtraBytes;
   const auto options = std::make_shared<ScgpOptions>();
   Command command = method_command("scgp", "Find domains by spatial cellular graph partitioning",
                                    settings, [=](const Dataset& dataset, Journal& journal) {

@@ -32,6 +32,7 @@ std::vector<Option> model_options(SgaeModelOptions& model) {
 
 Command sgae_command() {
   const auto settings = std::make_shared<MethodSettings>();
+  settings->tissue.extra_bytes = kSgaeExtraBytes;
   const auto options = std::make_shared<SgaeOptions>();
   Command command = method_command(
       "sgae", "Find domains or cell types with a Siamese graph autoencoder", settings,

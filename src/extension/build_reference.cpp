@@ -187,15 +187,8 @@ Categorical labels_of_nodes(const Tissue& tissue, const Categorical& labels) {
   return used;
 }
 
-}  // namespace
-
-Reference build_reference(const Dataset& dataset, const Categorical& labels,
-                          const TissueOptions& tissue_options, const ReferenceOptions& options,
-                          Journal& journal) {
-  check_range("--pseudo-node-count", options.pseudo_node_count, 1, 10'000);
-  warn_of_idle_options(tissue_options.features, journal);
-  const Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
-  const auto stage = journal.stage("reference");
+Reference fit_reference(const Dataset& dataset, const Tissue& tissue, const Categorical& labels,
+                        const TissueOptions& tissue_options, const ReferenceOptions& options) {
   const Categorical domains = labels_of_nodes(tissue, labels);
   Random random(tissue_options.seed);
   const Region region = draw_region(tissue, domains, random);
@@ -224,11 +217,25 @@ Reference build_reference(const Dataset& dataset, const Categorical& labels,
   return reference;
 }
 
+}  // namespace
+
+Reference build_reference(const Dataset& dataset, const Categorical& labels,
+                          const TissueOptions& tissue_options, const ReferenceOptions& options,
+                          Journal& journal) {
+  check_range("--pseudo-node-count", options.pseudo_node_count, 1, 10'000);
+  warn_of_idle_options(tissue_options.features, journal);
+  const Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
+  const auto stage = journal.stage("reference");
+  return fit_reference(dataset, tissue, labels, tissue_options, options);
+}
+
 Reference reference_of(const Dataset& dataset, const DomainResult& result,
                        const TissueOptions& tissue) {
   if (result.reference) return *result.reference;
   Journal unheard;
-  Reference reference = build_reference(dataset, result.domains, tissue, {}, unheard);
+  Reference reference = result.layout
+                            ? fit_reference(dataset, *result.layout, result.domains, tissue, {})
+                            : build_reference(dataset, result.domains, tissue, {}, unheard);
   if (result.encoder && result.encoder_input) {
     reference.encoder = *result.encoder;
     reference.encoder_input = *result.encoder_input;

@@ -98,7 +98,7 @@ void require_room(const Extent& matrix, const TissueOptions& options) {
   // The methods hold about three copies of the features, and graphs and labels of some 300 bytes.
   const std::size_t width =
       std::min<std::size_t>(matrix.features, std::max(options.features.components, 1));
-  const auto per_cell = static_cast<double>(300 + 3 * sizeof(float) * width);
+  const auto per_cell = static_cast<double>(300 + options.extra_bytes + 3 * sizeof(float) * width);
   require_memory(static_cast<double>(matrix.bytes) + static_cast<double>(matrix.cells) * per_cell,
                  fmt::format("{} cells", matrix.cells),
                  "use a larger machine or, for many samples, `parcella cohort`, which holds only a "

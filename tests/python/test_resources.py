@@ -4,6 +4,7 @@ import resource
 import shutil
 
 import numpy as np
+import pytest
 from tissues import make_adata
 
 
@@ -11,14 +12,15 @@ def limit_memory():
     resource.setrlimit(resource.RLIMIT_AS, (480_000_000, 480_000_000))
 
 
-def test_a_job_beyond_the_memory_is_refused_with_the_estimate(cli, tmp_path):
+@pytest.mark.parametrize(("method", "estimate"), [("partition", 0.5), ("scgp", 0.8), ("sgae", 1.0)])
+def test_a_job_beyond_the_memory_is_refused_with_the_estimate(cli, tmp_path, method, estimate):
     rng = np.random.default_rng(0)
     cells = 1_500_000
     adata = make_adata(rng.random((cells, 2), np.float32), rng.random((cells, 2)))
     adata.write_h5ad(tmp_path / "in.h5ad")
-    call = ["partition", "in.h5ad", "-o", "out", "--threads", 1, "--outputs", "cells"]
+    call = [method, "in.h5ad", "-o", "out", "--threads", 1, "--outputs", "cells"]
     message = cli.error(*call, cwd=tmp_path, preexec_fn=limit_memory)
-    assert "would take about 0.5 GB of memory" in message
+    assert f"would take about {estimate} GB of memory" in message
     assert "parcella cohort" in message
     assert os.listdir(tmp_path) == ["in.h5ad"]
 

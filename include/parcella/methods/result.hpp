@@ -26,6 +26,9 @@ struct DomainResult {
   std::map<std::string, Table> tables;
   std::shared_ptr<const Encoder> encoder;             ///< SGAE's, for the reference.
   std::shared_ptr<const FeatureModel> encoder_input;  ///< How the encoder's features were made.
+  /// The tissue without its features and coordinates, so that a reference need not lay it out
+  /// again.
+  std::shared_ptr<const Tissue> layout;
   /// Set by a method that has its own reference to pass on, as an extension does.
   std::shared_ptr<const Reference> reference;
 };
@@ -36,7 +39,8 @@ Categorical numbered_domains(const Tissue& tissue, std::vector<Index> labels);
 /// Throws InputError unless each count lies between 1 and the tissue's cells.
 void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue);
 
-/// Sets `domains` from the first labelling. Several also become the columns "domain_k5", ...
+/// Sets `layout`, and `domains` from the first labelling. Several also become the columns
+/// "domain_k5", ...
 void set_domains(DomainResult& result, const Tissue& tissue,
                  const std::vector<std::vector<Index>>& labellings);
 

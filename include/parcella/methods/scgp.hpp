@@ -9,6 +9,9 @@
 
 namespace parcella {
 
+/// For `TissueOptions::extra_bytes`, as measured on a million cells.
+inline constexpr std::size_t kScgpExtraBytes = 220;
+
 /// Spatial cellular graph partitioning (Wu et al., Cell Reports Methods 2024).
 struct ScgpOptions {
   std::vector<int> n_domains;        ///< Exact counts, all from one graph.

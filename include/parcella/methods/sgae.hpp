@@ -11,6 +11,9 @@
 
 namespace parcella {
 
+/// For `TissueOptions::extra_bytes`, as measured on a million cells.
+inline constexpr std::size_t kSgaeExtraBytes = 330;
+
 /// What the groups should be. It sets the defaults of the options that say "by the aim".
 enum class Aim { domains, cell_types };
 inline std::vector<std::string> choices(Aim /*tag*/) {

@@ -13,6 +13,8 @@ struct TissueOptions {
   FeatureOptions features;
   SpatialOptions spatial;
   Seed seed = kDefaultSeed;
+  /// For `require_room`: the bytes a cell by which the method needs more than `partition`.
+  std::size_t extra_bytes = 0;
 };
 
 /// What a method works on. Its nodes are the cells with a measurement, sample by sample along a
