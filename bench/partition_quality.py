@@ -1,6 +1,5 @@
 """What the default method must do besides scoring well: one figure or two for each property."""
 
-import argparse
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import anndata as ad
 import numpy as np
 import pandas as pd
+from measuring import make_parser
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import parcella as pc
@@ -106,13 +106,11 @@ def sketch(data: Path) -> None:
 
 def main() -> None:
     checks = {check.__name__: check for check in (stability, kidney, shapes, sketch)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--checks", nargs="+", choices=checks, default=list(checks))
-    shared = Path(__file__).resolve().parents[3] / "shared"
-    parser.add_argument("--data", type=Path, default=shared, help="default: ../shared")
     args = parser.parse_args()
     for name in args.checks:
-        checks[name](args.data / "data")
+        checks[name](args.shared / "data")
 
 
 if __name__ == "__main__":
