@@ -30,7 +30,6 @@ class TextFile {
 
   /// The first lines: at least three, and about `bytes` of them, unless the file is shorter.
   TextBlock head(std::size_t bytes);
-  bool head_is_all() const { return at_end_; }
 
   /// Parses a block on any thread, and returns what is then done with the blocks in their order.
   using Parse = std::function<std::function<void()>(const TextBlock&)>;
