@@ -42,10 +42,23 @@ Eigen::LLT<Eigen::MatrixXd> factorize(const Matrix<double>& matrix) {
 /// second pass removes what rounding left.
 Eigen::VectorXd orthogonalize(const Eigen::MatrixXd& basis, Eigen::Index columns,
                               Eigen::VectorXd& vector) {
+  constexpr std::size_t kRowsAtOnce = 8192;
+  const auto rows = [&](std::size_t begin, std::size_t end) {
+    return basis.block(begin, 0, end - begin, columns);
+  };
   Eigen::VectorXd removed = Eigen::VectorXd::Zero(columns);
   for (int pass = 0; pass < 2; ++pass) {
-    const Eigen::VectorXd part = basis.leftCols(columns).transpose() * vector;
-    vector.noalias() -= basis.leftCols(columns) * part;
+    const auto sums = parallel_sum(
+        vector.size(), columns,
+        [&](std::size_t begin, std::size_t end, double* own) {
+          Eigen::VectorXd::Map(own, columns) +=
+              rows(begin, end).transpose() * vector.segment(begin, end - begin);
+        },
+        kRowsAtOnce);
+    const auto part = Eigen::VectorXd::Map(sums.data(), columns);
+    parallel_blocks(vector.size(), kRowsAtOnce, [&](std::size_t begin, std::size_t end) {
+      vector.segment(begin, end - begin).noalias() -= rows(begin, end) * part;
+    });
     removed += part;
   }
   return removed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <span>
 #include <vector>
@@ -29,11 +30,17 @@ class NormalizedRows {
   void for_each_nonzero(std::size_t row, Visit&& visit) const {
     const bool is_logged = !scales_.empty();
     const float scale = is_logged ? scales_[row] : 1;
-    const float single = std::log(1 + scale);  // Most counts are 1.
+    // A row repeats a few small counts, so each one's logarithm is taken once.
+    std::array<float, 16> logs{};
+    const auto logged = [&](float value) {
+      const int count = value > 0 && value < logs.size() ? static_cast<int>(value) : 0;
+      if (static_cast<float>(count) != value) return std::log(1 + scale * value);
+      if (logs[count] == 0) logs[count] = std::log(1 + scale * value);
+      return logs[count];
+    };
     values_.for_each_nonzero(cells_[row], [&](Index feature, float value) {
       const Index column = column_of_[feature];
-      if (column < 0) return;
-      visit(column, !is_logged ? value : value == 1 ? single : std::log(1 + scale * value));
+      if (column >= 0) visit(column, is_logged ? logged(value) : value);
     });
   }
 
