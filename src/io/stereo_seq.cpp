@@ -12,7 +12,7 @@ namespace {
 using hdf5::Node;
 
 constexpr double kDefaultBin = 50;
-constexpr std::size_t kRowsPerPart = 1 << 17;
+constexpr std::size_t kRowsPerPart = 1 << 19;
 
 double bin_side(Input& input, double fallback = kDefaultBin) {
   const double side = input.options.bin_size.value_or(fallback);
