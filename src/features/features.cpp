@@ -116,7 +116,7 @@ class FeatureMaker {
       model_ = normalize_intensities(values, model_);
     }
     // A gain scales the background too, which a stronger or weaker stain does not.
-    if (correction_ == BatchCorrection::on) {
+    if (correction_ == BatchCorrection::on && options_.equalizes_contrasts) {
       equalize_contrasts(values, batches_.codes, batches_.levels.size(), seed_);
     }
     if (values.cols() <= 2 * static_cast<std::size_t>(options_.components)) return values;

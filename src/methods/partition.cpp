@@ -74,9 +74,11 @@ void prefix_names(DomainResult& result, const std::string& prefix) {
   }
 }
 
-DomainResult partition_all(const Dataset& dataset, const TissueOptions& settings,
+DomainResult partition_all(const Dataset& dataset, TissueOptions settings,
                            const PartitionOptions& options, Journal& journal) {
   const DomainNamer namer(dataset, options.marker_lists, journal);
+  // The factors would otherwise spend a domain on a faint stain. SCGP does better without it.
+  settings.features.equalizes_contrasts = true;
   Tissue tissue = prepare_tissue(dataset, settings, journal);
   check_domain_counts(options.n_domains, tissue);
   const FactorField field =

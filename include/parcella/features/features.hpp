@@ -28,6 +28,8 @@ struct FeatureOptions {
   int components = 50;    ///< Wider features are reduced to this many principal components.
   std::string batch_key;  ///< An annotation. By default each sample is a batch.
   BatchCorrection batch_correction = BatchCorrection::automatic;
+  /// Whether batch correction also makes the contrast of intensities alike. `partition` sets it.
+  bool equalizes_contrasts = false;
 };
 
 /// The dataset's features less the passive, excluded and technical ones, ascending. Throws
