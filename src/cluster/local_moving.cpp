@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "core/huge_pages.hpp"
+#include "parcella/core/huge_pages.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {
@@ -19,7 +19,7 @@ class LocalMoving {
   LocalMoving(const Level& level, std::vector<Index>& labels)
       : level_(level),
         labels_(labels),
-        mass_(scattered_array<double>(level.size())),
+        mass_(large_array<double>(level.size())),
         size_(level.size()),
         is_due_(level.size(), 1) {
     for (std::size_t node = 0; node < level.size(); ++node) {
@@ -35,7 +35,7 @@ class LocalMoving {
     constexpr std::size_t kLeastForLanes = 30'000;
     constexpr std::size_t kLanes = 4;
     std::vector<Lane> lanes(level_.size() >= kLeastForLanes ? kLanes : 1);
-    for (Lane& lane : lanes) lane.sums = scattered_array<float>(level_.size());
+    for (Lane& lane : lanes) lane.sums = large_array<float>(level_.size());
     if (lanes.size() > 1) tentative_ = labels_;
     for (int sweep = 0; sweep < most_sweeps; ++sweep) {
       check_interrupt();

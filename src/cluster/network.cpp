@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/huge_pages.hpp"
+#include "parcella/core/huge_pages.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 
@@ -93,8 +93,8 @@ Network contract(const Graph& graph, std::span<const double> masses, std::span<c
     for (Index at = members.starts[begin]; at < members.starts[end]; ++at) {
       most += graph.degree(members.nodes[at]);
     }
-    part.targets = scattered_array<Index>(std::min(most, (end - begin) * count) + 1);
-    part.weights = scattered_array<float>(part.targets.size());
+    part.targets = large_array<Index>(std::min(most, (end - begin) * count) + 1);
+    part.weights = large_array<float>(part.targets.size());
     std::vector<float> sums(count);
     WeightTally tally(sums);
     std::size_t filled = 0;

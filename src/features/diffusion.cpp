@@ -12,28 +12,35 @@ namespace parcella::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Fills as many whole vectors of columns as fit from `col` on, and returns the first column left.
-template <class Tag>
+/// Fills columns from `col` on, `Vectors` vectors at a time, and returns the first column left.
+template <std::size_t Vectors, class Tag>
 HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in, float* out,
                                        std::size_t begin, std::size_t end, std::size_t col) {
   const std::size_t* offsets = graph.offsets.data();
   const Index* targets = graph.targets.data();
   const float* weights = graph.weights.empty() ? nullptr : graph.weights.data();
-  for (; col + hn::Lanes(tag) <= in.cols; col += hn::Lanes(tag)) {
+  const std::size_t lanes = hn::Lanes(tag);
+  for (; col + Vectors * lanes <= in.cols; col += Vectors * lanes) {
     const float* column = in.data + col;
     for (std::size_t node = begin; node < end; ++node) {
-      auto sum = hn::Zero(tag);
+      hn::Vec<Tag> sums[Vectors];
+      for (auto& sum : sums) sum = hn::Zero(tag);
       float total = 0;
       for (std::size_t at = offsets[node]; at < offsets[node + 1]; ++at) {
         const float weight = weights == nullptr ? 1 : weights[at];
-        sum = hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, column + targets[at] * in.cols), sum);
+        const float* other = column + targets[at] * in.cols;
+        for (std::size_t v = 0; v < Vectors; ++v)
+          sums[v] = hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, other + v * lanes), sums[v]);
         total += weight;
       }
-      auto value = hn::LoadU(tag, column + node * in.cols);
-      if (total > 0) {
-        value = hn::MulAdd(sum, hn::Set(tag, 0.5F / total), hn::Mul(value, hn::Set(tag, 0.5F)));
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        auto value = hn::LoadU(tag, column + node * in.cols + v * lanes);
+        if (total > 0) {
+          value =
+              hn::MulAdd(sums[v], hn::Set(tag, 0.5F / total), hn::Mul(value, hn::Set(tag, 0.5F)));
+        }
+        hn::StoreU(value, tag, out + node * in.cols + col + v * lanes);
       }
-      hn::StoreU(value, tag, out + node * in.cols + col);
     }
   }
   return col;
@@ -41,9 +48,11 @@ HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in
 
 void diffuse_rows(const Graph& graph, FloatView in, float* out, std::size_t begin,
                   std::size_t end) {
-  std::size_t col = diffuse_columns(hn::ScalableTag<float>(), graph, in, out, begin, end, 0);
-  col = diffuse_columns(hn::CappedTag<float, 4>(), graph, in, out, begin, end, col);
-  diffuse_columns(hn::CappedTag<float, 1>(), graph, in, out, begin, end, col);
+  // A walk over the edges costs more than the sums, since the number of edges cannot be predicted.
+  std::size_t col = diffuse_columns<2>(hn::ScalableTag<float>(), graph, in, out, begin, end, 0);
+  col = diffuse_columns<1>(hn::ScalableTag<float>(), graph, in, out, begin, end, col);
+  col = diffuse_columns<1>(hn::CappedTag<float, 4>(), graph, in, out, begin, end, col);
+  diffuse_columns<1>(hn::CappedTag<float, 1>(), graph, in, out, begin, end, col);
 }
 
 }  // namespace parcella::HWY_NAMESPACE

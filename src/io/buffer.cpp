@@ -1,8 +1,6 @@
 #include "io/buffer.hpp"
 
 #include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <numeric>
@@ -15,7 +13,6 @@
 namespace parcella {
 namespace {
 
-constexpr std::size_t kLargeBlock = 8 << 20;
 constexpr std::size_t kEntriesAtOnce = 1 << 21;
 
 template <class T>
@@ -72,14 +69,7 @@ void* grow_block(void* block, std::size_t count, std::size_t width) {
   check_memory(static_cast<double>(count) * static_cast<double>(width), "the values");
   void* grown = std::realloc(block, count * width);
   if (grown == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  // Faults on small pages take longer than reading the file. The advice covers the whole mapping,
-  // since one that it split could no longer be moved.
-  if (count * width >= kLargeBlock) {
-    const std::size_t skew = reinterpret_cast<std::uintptr_t>(grown) % sysconf(_SC_PAGESIZE);
-    madvise(static_cast<char*>(grown) - skew, malloc_usable_size(grown) + skew, MADV_HUGEPAGE);
-  }
-#endif
+  advise_huge_pages(grown, malloc_usable_size(grown));
   return grown;
 }
 

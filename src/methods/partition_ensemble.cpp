@@ -70,10 +70,11 @@ Matrix<float> directions(Matrix<float> rows, const SpatialFactors& factors) {
   const auto weights = factors.signal_weights();
   const std::array<float, kFactorColumns> origin{};
   for (std::size_t i = 0; i < rows.rows(); ++i) {
-    const auto row = rows.row(i);
-    for (std::size_t j = 0; j < kFactorColumns; ++j) row[j] *= weights[j];
+    // A copy of fixed size, which the compiler keeps in vectors.
+    std::array<float, kFactorColumns> row;
+    for (std::size_t j = 0; j < kFactorColumns; ++j) row[j] = rows(i, j) * weights[j];
     const float scale = 1 / std::sqrt(squared_distance(row, origin) + 1e-20F);
-    for (float& value : row) value *= scale;
+    for (std::size_t j = 0; j < kFactorColumns; ++j) rows(i, j) = row[j] * scale;
   }
   return rows;
 }

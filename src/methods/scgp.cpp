@@ -4,11 +4,11 @@
 #include <cstring>
 #include <numeric>
 
-#include "core/huge_pages.hpp"
 #include "methods/domain_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/huge_pages.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
@@ -71,7 +71,7 @@ std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph
 }
 
 Graph unite(const Graph& a, const Graph& b) {
-  auto merged = scattered_array<Index>(a.targets.size() + b.targets.size());
+  auto merged = large_array<Index>(a.targets.size() + b.targets.size());
   Graph both{.offsets = std::vector<std::size_t>(a.size() + 1)};
   const auto start_of = [&](std::size_t node) {
     return merged.begin() + a.offsets[node] + b.offsets[node];
@@ -104,7 +104,7 @@ Graph unite(const Graph& a, const Graph& b) {
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
   constexpr float kHeaviest = 3;
   constexpr std::size_t kMostSampled = 50'000;
-  graph.weights = scattered_array<float>(graph.targets.size());
+  graph.weights = large_array<float>(graph.targets.size());
   parallel_for(
       graph.size(),
       [&](std::size_t node) {

@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "parcella/core/huge_pages.hpp"
+
 namespace parcella {
 
 /// The number of a cell, node, feature or label. Sizes and offsets are std::size_t.
@@ -42,7 +44,14 @@ class Matrix {
  public:
   Matrix() = default;
   Matrix(std::size_t rows, std::size_t cols, T fill = T{})
-      : rows_(rows), cols_(cols), values_(rows * cols, fill) {}
+      : rows_(rows), cols_(cols), values_(large_array(rows * cols, fill)) {}
+  Matrix(const Matrix& other)
+      : Matrix(other.rows_, other.cols_, reserved_array<T>(other.values_.size())) {
+    values_.assign(other.values_.begin(), other.values_.end());
+  }
+  Matrix(Matrix&&) noexcept = default;
+  Matrix& operator=(const Matrix&) = default;
+  Matrix& operator=(Matrix&&) noexcept = default;
   /// Takes over `values`, which holds rows × cols of them.
   Matrix(std::size_t rows, std::size_t cols, std::vector<T>&& values)
       : rows_(rows), cols_(cols), values_(std::move(values)) {}
