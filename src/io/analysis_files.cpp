@@ -63,7 +63,8 @@ const fs::path& AnalysisFiles::stage_folder(const std::string& name) {
 }
 
 void AnalysisFiles::add_summaries(const Summaries& summaries) {
-  for_each_summary(summaries, [&](const char* file, const Table& table) { add_table(file, table); });
+  for_each_summary(summaries,
+                   [&](const char* file, const Table& table) { add_table(file, table); });
 }
 
 void AnalysisFiles::add_comparison(const Comparison& comparison) {

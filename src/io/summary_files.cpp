@@ -21,7 +21,7 @@ void for_each_summary(const Summaries& summaries,
 
 void write_summaries(const fs::path& folder, const Summaries& summaries) {
   for_each_summary(summaries,
-                 [&](const char* file, const Table& table) { write_csv(folder / file, table); });
+                   [&](const char* file, const Table& table) { write_csv(folder / file, table); });
 }
 
 Table read_sample_table(const fs::path& folder) {

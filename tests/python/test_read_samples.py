@@ -59,6 +59,13 @@ def test_a_file_without_coordinates_says_so(expected):
             pc.read(row["folder"] / row["entry"])
 
 
+def test_a_warning_from_python_reads_like_any_other(cli, shared_data):
+    store = shared_data / "formats/zarr-anndata-pbmc/10x_pbmc68k_reduced.zarr.zip"
+    warning, error = cli.attempt("inspect", store).stderr.splitlines()
+    assert warning.startswith("warning: uns cannot be read")
+    assert error.startswith("parcella: error:")
+
+
 def test_nothing_but_zeros_is_refused(cli, shared_data, tmp_path):
     message = cli.error("scgp", shared_data / "formats/merscope-tiny", "-o", tmp_path / "out")
     assert "nothing but zeros" in message
