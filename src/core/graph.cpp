@@ -56,6 +56,22 @@ std::vector<Edge> Graph::edges() const {
   return edges;
 }
 
+std::vector<Island> find_islands(const Graph& graph) {
+  std::vector<Island> islands;
+  std::size_t begin = 0;
+  std::size_t farthest = 0;
+  for (std::size_t node = 0; node < graph.size(); ++node) {
+    if (graph.degree(node) > 0)
+      farthest = std::max<std::size_t>(farthest, graph.neighbors(node).back());
+    const std::size_t end = node + 1;
+    if (end == graph.size() || (farthest < end && end - begin >= kCellBlock)) {
+      islands.push_back({begin, end});
+      begin = end;
+    }
+  }
+  return islands;
+}
+
 Graph subgraph(const Graph& graph, std::span<const Index> nodes) {
   std::vector<Index> position(graph.size(), -1);
   for (std::size_t i = 0; i < nodes.size(); ++i) position[nodes[i]] = static_cast<Index>(i);

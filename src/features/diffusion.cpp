@@ -14,9 +14,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Fills columns from `col` on, `Vectors` vectors at a time, and returns the first column left.
 template <std::size_t Vectors, class Tag>
-HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in, float* out,
-                                       std::size_t begin, std::size_t end, std::size_t col) {
-  const std::size_t* offsets = graph.offsets.data();
+HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, std::size_t first, FloatView in,
+                                       float* out, std::size_t begin, std::size_t end,
+                                       std::size_t col) {
+  const std::size_t* offsets = graph.offsets.data() + first;
   const Index* targets = graph.targets.data();
   const float* weights = graph.weights.empty() ? nullptr : graph.weights.data();
   const std::size_t lanes = hn::Lanes(tag);
@@ -28,7 +29,7 @@ HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in
       float total = 0;
       for (std::size_t at = offsets[node]; at < offsets[node + 1]; ++at) {
         const float weight = weights == nullptr ? 1 : weights[at];
-        const float* other = column + targets[at] * in.cols;
+        const float* other = column + (targets[at] - first) * in.cols;
         for (std::size_t v = 0; v < Vectors; ++v)
           sums[v] = hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, other + v * lanes), sums[v]);
         total += weight;
@@ -46,13 +47,14 @@ HWY_INLINE std::size_t diffuse_columns(Tag tag, const Graph& graph, FloatView in
   return col;
 }
 
-void diffuse_rows(const Graph& graph, FloatView in, float* out, std::size_t begin,
-                  std::size_t end) {
+void diffuse_rows(const Graph& graph, std::size_t first, FloatView in, float* out,
+                  std::size_t begin, std::size_t end) {
   // A walk over the edges costs more than the sums, since the number of edges cannot be predicted.
-  std::size_t col = diffuse_columns<2>(hn::ScalableTag<float>(), graph, in, out, begin, end, 0);
-  col = diffuse_columns<1>(hn::ScalableTag<float>(), graph, in, out, begin, end, col);
-  col = diffuse_columns<1>(hn::CappedTag<float, 4>(), graph, in, out, begin, end, col);
-  diffuse_columns<1>(hn::CappedTag<float, 1>(), graph, in, out, begin, end, col);
+  std::size_t col =
+      diffuse_columns<2>(hn::ScalableTag<float>(), graph, first, in, out, begin, end, 0);
+  col = diffuse_columns<1>(hn::ScalableTag<float>(), graph, first, in, out, begin, end, col);
+  col = diffuse_columns<1>(hn::CappedTag<float, 4>(), graph, first, in, out, begin, end, col);
+  diffuse_columns<1>(hn::CappedTag<float, 1>(), graph, first, in, out, begin, end, col);
 }
 
 }  // namespace parcella::HWY_NAMESPACE
@@ -67,7 +69,7 @@ const Matrix<float>& Diffusion::after(int rounds) {
   for (; rounds_ < rounds; ++rounds_) {
     if (spare_.empty()) spare_ = Matrix<float>(values_.rows(), values_.cols());
     parallel_blocks(values_.rows(), kCellBlock, [&](std::size_t begin, std::size_t end) {
-      HWY_DYNAMIC_DISPATCH(diffuse_rows)(graph_, values_, spare_.data(), begin, end);
+      HWY_DYNAMIC_DISPATCH(diffuse_rows)(graph_, first_, values_, spare_.data(), begin, end);
     });
     std::swap(values_, spare_);
   }
@@ -77,6 +79,17 @@ const Matrix<float>& Diffusion::after(int rounds) {
 Matrix<float> Diffusion::finish(int rounds) && {
   after(rounds);
   return std::move(values_);
+}
+
+Matrix<float> diffuse(const Graph& graph, Matrix<float> values, int rounds) {
+  const auto islands = find_islands(graph);
+  if (islands.size() == 1) return Diffusion(graph, std::move(values)).finish(rounds);
+  parallel_for(islands.size(), [&](std::size_t i) {
+    const auto [begin, end] = islands[i];
+    const auto smoothed = Diffusion(graph, Matrix(values, begin, end), begin).finish(rounds);
+    std::ranges::copy(smoothed.flat(), values.row(begin).begin());
+  });
+  return values;
 }
 
 }  // namespace parcella

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/consensus.hpp"
@@ -28,6 +29,7 @@ constexpr std::array<Recipe, 6> kRecipes{{{8, 0.1, false},
                                           {16, 0.6, false},
                                           {16, 0.3, true}}};
 
+constexpr std::array kScaleMultiples{0.5, 1.0, 2.0, 4.0};
 constexpr double kLeastDomainShare = 0.001;
 constexpr double kRidge = 0.02;
 constexpr double kSlack = 0.02;
@@ -36,34 +38,51 @@ constexpr double kSlack = 0.02;
 std::vector<int> smoothing_ladder(const FactorField& field) {
   constexpr double kNodesPerRound = 120;
   std::vector<int> ladder;
-  for (const double multiple : {0.5, 1.0, 2.0, 4.0}) {
+  for (const double multiple : kScaleMultiples) {
     const double longest = static_cast<double>(field.graph.size()) / kNodesPerRound;
     ladder.push_back(static_cast<int>(std::min(multiple * field.scale, longest)));
   }
   return ladder;
 }
 
-/// The factors smoothed in one way.
+/// The factors of one island, smoothed in one way.
 struct View {
-  std::size_t first_member;
-  const SpatialFactors& factors;
+  std::size_t number;
+  Island island;
   const Matrix<float>& smoothed;
 };
 
-/// Only one view exists at a time, so memory does not grow with the members.
+/// Two kinds of factors, each smoothed over two graphs at every scale.
+constexpr std::size_t kViews = 4 * kScaleMultiples.size();
+
+const SpatialFactors& factors_of_view(const FactorField& field, std::size_t view) {
+  return view < kViews / 2 ? field.unit : field.capped;
+}
+
+/// Islands are visited in parallel. Only one view of each exists at a time, so memory does not
+/// grow with the members.
 void for_each_view(const FactorField& field, const Journal::Stage& stage,
                    const std::function<void(const View&)>& visit) {
   const auto ladder = smoothing_ladder(field);
-  std::size_t view = 0;
-  for (const SpatialFactors* factors : {&field.unit, &field.capped}) {
-    for (const Graph* graph : {&field.graph, &field.layers}) {
-      Diffusion diffusion(*graph, factors->scores);
-      for (const int rounds : ladder) {
-        visit({view * kRecipes.size(), *factors, diffusion.after(rounds)});
-        stage.progress(static_cast<double>(++view) / static_cast<double>(4 * ladder.size()));
+  const auto islands = find_islands(field.graph);
+  std::mutex progress_lock;
+  std::size_t visited = 0;
+  parallel_for(islands.size(), [&](std::size_t i) {
+    const auto [begin, end] = islands[i];
+    for (std::size_t view = 0; view < kViews;) {
+      const Matrix<float>& scores = factors_of_view(field, view).scores;
+      for (const Graph* graph : {&field.graph, &field.layers}) {
+        Diffusion diffusion(*graph, Matrix(scores, begin, end), begin);
+        for (const int rounds : ladder) {
+          visit({view++, islands[i], diffusion.after(rounds)});
+          const std::scoped_lock lock(progress_lock);
+          visited += end - begin;
+          stage.progress(static_cast<double>(visited) /
+                         static_cast<double>(kViews * field.graph.size()));
+        }
       }
     }
-  }
+  });
 }
 
 Matrix<float> directions(Matrix<float> rows, const SpatialFactors& factors) {
@@ -119,25 +138,27 @@ std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& fact
 std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,
                                       const std::vector<std::size_t>& counts, std::size_t draws,
                                       Seed seed, Journal& journal) {
-  struct SketchView {
-    const SpatialFactors& factors;
-    Matrix<float> rows;
-  };
-  std::vector<SketchView> views;
+  std::vector views(kViews, Matrix<float>(sketch.rows.size(), kFactorColumns));
   for_each_view(field, journal.stage("smoothing"), [&](const View& view) {
-    views.push_back({view.factors, take_rows(view.smoothed, sketch.rows)});
+    const auto [begin, end] = view.island;
+    const auto first = std::ranges::lower_bound(sketch.rows, static_cast<Index>(begin));
+    const auto last = std::ranges::lower_bound(sketch.rows, static_cast<Index>(end));
+    for (auto row = first; row != last; ++row) {
+      std::ranges::copy(view.smoothed.row(*row - begin),
+                        views[view.number].row(row - sketch.rows.begin()).begin());
+    }
   });
   const auto stage = journal.stage("mixtures");
   const std::size_t size = views.size() * kRecipes.size();
   std::vector<Committee> committees(
       counts.size(), {std::vector<Discriminant>(size), std::vector<std::vector<Index>>(size)});
   parallel_for(views.size(), [&](std::size_t v) {
-    const SketchView& view = views[v];
-    const PackedRows packed(view.rows, view.factors);
+    const SpatialFactors& factors = factors_of_view(field, v);
+    const PackedRows packed(views[v], factors);
     parallel_for(kRecipes.size(), [&](std::size_t r) {
       const std::size_t m = v * kRecipes.size() + r;
-      const auto models = fit_member(kRecipes[r], view.factors, view.rows, sketch, counts, draws,
-                                     Random(seed, 1 + m));
+      const auto models =
+          fit_member(kRecipes[r], factors, views[v], sketch, counts, draws, Random(seed, 1 + m));
       for (std::size_t k = 0; k < counts.size(); ++k) {
         committees[k].members[m] = Discriminant(models[k]);
         committees[k].sketch_labels[m] = packed.labels(kRecipes[r], committees[k].members[m]);
@@ -204,13 +225,15 @@ std::vector<Labelling> label_by_ensemble(const FactorField& field,
          .profile = mixture_of_labels(own_factors, sketch.weights, agreed[k].labels)});
   }
   for_each_view(field, stage, [&](const View& view) {
-    parallel_blocks(field.graph.size(), 256, [&](std::size_t begin, std::size_t end) {
-      const PackedRows packed(view.smoothed.view().slice_rows(begin, end), view.factors);
+    const std::size_t first = view.island.begin;
+    parallel_blocks(view.smoothed.rows(), 256, [&](std::size_t begin, std::size_t end) {
+      const PackedRows packed(view.smoothed.view().slice_rows(begin, end),
+                              factors_of_view(field, view.number));
       for (std::size_t k = 0; k < counts.size(); ++k) {
         for (std::size_t r = 0; r < kRecipes.size(); ++r) {
-          const std::size_t m = view.first_member + r;
+          const std::size_t m = view.number * kRecipes.size() + r;
           add_votes(agreed[k].votes[m], packed.labels(kRecipes[r], committees[k].members[m]),
-                    labellings[k].support.view().slice_rows(begin, end));
+                    labellings[k].support.view().slice_rows(first + begin, first + end));
         }
       }
     });

@@ -38,6 +38,16 @@ struct Graph {
   std::vector<Edge> edges() const;
 };
 
+/// Consecutive nodes that no edge leaves, such as those of a sample.
+struct Island {
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// All nodes, in as many islands as hold some thousands each. Work that passes over the edges
+/// many times stays in the cache if it finishes one island before the next.
+std::vector<Island> find_islands(const Graph& graph);
+
 /// The graph among `nodes`, which must ascend, numbered by their position there. Keeps weights.
 Graph subgraph(const Graph& graph, std::span<const Index> nodes);
 

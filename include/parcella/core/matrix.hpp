@@ -45,10 +45,12 @@ class Matrix {
   Matrix() = default;
   Matrix(std::size_t rows, std::size_t cols, T fill = T{})
       : rows_(rows), cols_(cols), values_(large_array(rows * cols, fill)) {}
-  Matrix(const Matrix& other)
-      : Matrix(other.rows_, other.cols_, reserved_array<T>(other.values_.size())) {
-    values_.assign(other.values_.begin(), other.values_.end());
+  /// A copy of the rows from `begin` to `end`.
+  Matrix(const Matrix& other, std::size_t begin, std::size_t end)
+      : Matrix(end - begin, other.cols_, reserved_array<T>((end - begin) * other.cols_)) {
+    values_.assign(other.data() + begin * cols_, other.data() + end * cols_);
   }
+  Matrix(const Matrix& other) : Matrix(other, 0, other.rows_) {}
   Matrix(Matrix&&) noexcept = default;
   Matrix& operator=(const Matrix&) = default;
   Matrix& operator=(Matrix&&) noexcept = default;

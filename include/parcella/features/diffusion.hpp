@@ -8,7 +8,9 @@ namespace parcella {
 /// its neighbours, by the weights of their edges. The reach grows as the root of the rounds.
 class Diffusion {
  public:
-  Diffusion(const Graph& graph, Matrix<float> values) : graph_(graph), values_(std::move(values)) {}
+  /// `values` are those of all nodes, or of the island that begins at node `first`.
+  Diffusion(const Graph& graph, Matrix<float> values, std::size_t first = 0)
+      : graph_(graph), first_(first), values_(std::move(values)) {}
 
   /// The values after that many rounds in all, which must not be fewer than in the last call.
   const Matrix<float>& after(int rounds);
@@ -17,13 +19,12 @@ class Diffusion {
 
  private:
   const Graph& graph_;
+  std::size_t first_;
   Matrix<float> values_;
   Matrix<float> spare_;
   int rounds_ = 0;
 };
 
-inline Matrix<float> diffuse(const Graph& graph, Matrix<float> values, int rounds) {
-  return Diffusion(graph, std::move(values)).finish(rounds);
-}
+Matrix<float> diffuse(const Graph& graph, Matrix<float> values, int rounds);
 
 }  // namespace parcella
