@@ -43,7 +43,7 @@ def cells(settings: argparse.Namespace) -> Iterator[Row]:
         is_met = ratio >= least_ratio and cost.peak_mb <= most_mb
         yield f"`{line}`", cost, f"{ratio:.1f} times as fast", is_met
 
-    large = run(settings, line, ten_million, repeats=1)
+    large = run(settings, line, ten_million)
     growth = large.seconds / cost.seconds
     is_met = growth <= 11 and large.peak_mb <= 8000
     yield f"10 million cells: `{line}`", large, f"{growth:.1f} times a million's time", is_met

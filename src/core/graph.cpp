@@ -7,14 +7,14 @@
 namespace parcella {
 
 Graph Graph::from_edges(std::size_t nodes, std::span<const Edge> edges) {
-  std::vector<std::size_t> starts(nodes + 2, 0);
+  auto starts = large_array<std::size_t>(nodes + 2);
   for (const auto [from, to] : edges) {
     if (from == to) continue;
     ++starts[from + 2];
     ++starts[to + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Index> listed(starts.back());
+  auto listed = large_array<Index>(starts.back());
   // Filling moves each cursor to its node's end, which is the next node's start.
   for (const auto [from, to] : edges) {
     if (from == to) continue;
@@ -23,7 +23,7 @@ Graph Graph::from_edges(std::size_t nodes, std::span<const Edge> edges) {
   }
 
   Graph graph;
-  graph.offsets.assign(nodes + 1, 0);
+  graph.offsets = large_array<std::size_t>(nodes + 1);
   parallel_for(
       nodes,
       [&](std::size_t node) {
@@ -34,7 +34,7 @@ Graph Graph::from_edges(std::size_t nodes, std::span<const Edge> edges) {
       },
       kCellBlock);
   std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
-  graph.targets.resize(graph.offsets.back());
+  graph.targets = large_array<Index>(graph.offsets.back());
   parallel_for(
       nodes,
       [&](std::size_t node) {

@@ -70,7 +70,7 @@ Graph along_layers(const Graph& graph, const Matrix<double>& coordinates,
   tensors = diffuse(graph, std::move(tensors), kTensorReach * rounds);
   const std::size_t entries = std::min<std::size_t>(tensors.cols() - 1, 6);
   Graph weighted = graph;
-  weighted.weights.resize(graph.targets.size());
+  weighted.weights = large_array<float>(graph.targets.size());
   const auto weigh = [&](std::size_t node) {
     for (std::size_t at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
       const Index neighbor = graph.targets[at];

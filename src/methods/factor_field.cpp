@@ -59,8 +59,12 @@ FactorField full_field(const Tissue& tissue, Matrix<float> features, Journal& jo
   FactorField field = pooled_field(tissue.spatial.graph, features, features);
   field.capped = spatial_factors(features, field.graph, CellLength::capped);
   features = {};
-  field.layers = along_layers(field.graph, pooled_positions(tissue.coordinates, field.nodes),
-                              field.unit, field.scale);
+  const auto along = [&](const Matrix<double>& positions) {
+    return along_layers(field.graph, positions, field.unit, field.scale);
+  };
+  field.layers = field.graph.size() == tissue.size()
+                     ? along(tissue.coordinates)
+                     : along(pooled_positions(tissue.coordinates, field.nodes));
 
   const double pool_size =
       static_cast<double>(tissue.size()) / static_cast<double>(field.graph.size());

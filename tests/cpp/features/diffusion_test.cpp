@@ -4,6 +4,7 @@
 
 #include "parcella/core/random.hpp"
 #include "parcella/features/layers.hpp"
+#include "parcella/features/scale.hpp"
 
 namespace parcella {
 namespace {
@@ -38,6 +39,49 @@ TEST(Diffusion, MatchesTheFormulaAtEveryWidth) {
       ASSERT_NEAR(smoothed(node, j), (values(node, j) + sum / total) / 2, 1e-5);
     }
   }
+}
+
+/// Chains of those lengths, one after another.
+Graph chains(const std::vector<Index>& lengths) {
+  std::vector<Edge> edges;
+  Index nodes = 0;
+  for (const Index length : lengths) {
+    for (Index i = 1; i < length; ++i) edges.push_back({nodes + i - 1, nodes + i});
+    nodes += length;
+  }
+  return Graph::from_edges(nodes, edges);
+}
+
+TEST(Islands, JoinSmallPiecesAndNeverCutAnEdge) {
+  const auto ends = [](const Graph& graph) {
+    std::vector<std::size_t> found;
+    for (const Island island : find_islands(graph)) found.push_back(island.end);
+    return found;
+  };
+  const Graph graph = chains({3000, 1, 100, 5000, 7});
+  EXPECT_EQ(ends(graph), (std::vector<std::size_t>{3000, 8101, 8108}));
+  auto edges = graph.edges();
+  edges.push_back({5, 4000});
+  EXPECT_EQ(ends(Graph::from_edges(graph.size(), edges)), (std::vector<std::size_t>{8101, 8108}));
+}
+
+TEST(Diffusion, IslandByIslandEqualsAllAtOnce) {
+  const Graph graph = chains({3000, 1, 100, 5000, 7});
+  Random random(1);
+  Matrix<float> values(graph.size(), 19);
+  for (float& value : values.flat()) value = static_cast<float>(random.normal());
+  EXPECT_TRUE(diffuse(graph, values, 5) == Diffusion(graph, values).finish(5));
+}
+
+TEST(Scale, HiddenCellsArePredictedFromTheirOwnIsland) {
+  const Graph graph = chains({3000, 4000, 2500});
+  SpatialFactors factors{Matrix<float>(graph.size(), kFactorColumns), {1.0}};
+  for (std::size_t node = 0; node < graph.size(); ++node)
+    factors.scores(node, 0) = node < 3000 ? 1.0F : node < 7000 ? 2.0F : 3.0F;
+  const HiddenCells hidden = predict_hidden(factors, graph, 16);
+  ASSERT_EQ(hidden.own.rows(), graph.size());
+  for (std::size_t i = 0; i < graph.size(); ++i)
+    ASSERT_NEAR(hidden.predicted(i, 0), hidden.own(i, 0), 1e-4);
 }
 
 TEST(Diffusion, AlongLayersKeepsTheContrastOfThinOnes) {
