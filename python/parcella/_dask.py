@@ -15,8 +15,14 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from parcella import _core
 
 Result = TypeVar("Result")
+# Each task's position and answer, which is None if its batch killed the workers.
+Answers = list[tuple[int, bytes | None]]
 
 _POLL_SECONDS = 0.2
+# Dask spends a tenth of a small sample's time on a task, so they travel in batches. Each worker
+# still gets many, and all end at about the same time.
+_LARGEST_BATCH = 8
+_BATCHES_PER_WORKER = 32
 _LOCAL_SETTINGS = {
     # Dask would make the allocator return each freed block, which slows the library down.
     "distributed.nanny.pre-spawn-environ": {},
@@ -26,8 +32,8 @@ _LOCAL_SETTINGS = {
 }
 
 
-def run_task(task: bytes) -> bytes:
-    return _core.run_cohort_task(task)
+def run_batch(tasks: list[bytes]) -> list[bytes]:
+    return [_core.run_cohort_task(task) for task in tasks]
 
 
 class Pool:
@@ -38,7 +44,7 @@ class Pool:
     """
 
     def __init__(self, client: Client | None, address: str, count: int) -> None:
-        self._pending: dict[futures.Future[bytes | None], tuple[int, Future]] = {}
+        self._pending: dict[futures.Future[Answers], Future] = {}
         with ExitStack() as stack:
             if client is None:
                 cluster = address or _start_local_cluster(count, stack)
@@ -49,11 +55,15 @@ class Pool:
             self._stack = stack.pop_all()
 
     def submit(self, tasks: list[bytes]) -> None:
-        for position, task in enumerate(self._client.map(run_task, tasks, pure=False)):
-            self._pending[self._start(_fetch(task))] = position, task
+        size = min(_LARGEST_BATCH, 1 + len(tasks) // (_BATCHES_PER_WORKER * max(self.count, 1)))
+        starts = range(0, len(tasks), size)
+        batches = [tasks[start : start + size] for start in starts]
+        results = self._client.map(run_batch, batches, pure=False)
+        for start, batch, result in zip(starts, batches, results, strict=True):
+            self._pending[self._start(_fetch(result, range(start, start + len(batch))))] = result
 
-    def collect(self) -> list[tuple[int, bytes | None]]:
-        """The position and answer of each task that has ended since the last call."""
+    def collect(self) -> Answers:
+        """Those of the tasks that have ended since the last call."""
         ended = futures.wait(self._pending, timeout=_POLL_SECONDS).done
         try:
             if self._client.status != "running":
@@ -61,7 +71,9 @@ class Pool:
             if self._census.done():
                 self.count = self._census.result()
                 self._census = self._start(_count_workers(self._client))
-            return [(self._pending.pop(fetch)[0], fetch.result()) for fetch in ended]
+            for fetch in ended:
+                del self._pending[fetch]
+            return [answer for fetch in ended for answer in fetch.result()]
         except (OSError, futures.CancelledError):
             raise ConnectionError(
                 "the scheduler is gone, or has dropped the work; run the command again to resume"
@@ -74,7 +86,7 @@ class Pool:
             self._census.cancel()
             for fetch in self._pending:
                 fetch.cancel()
-            self._client.cancel([task for _, task in self._pending.values()])
+            self._client.cancel(list(self._pending.values()))
 
     def _start(self, work: Coroutine[Any, Any, Result]) -> futures.Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
@@ -84,14 +96,14 @@ async def _count_workers(client: Client) -> int:
     return len(await client.nthreads())
 
 
-async def _fetch(task: Future) -> bytes | None:
+async def _fetch(result: Future, positions: range) -> Answers:
     try:
-        answer: bytes = await task
+        answers = await result
     except KilledWorker:
-        return None
+        answers = [None] * len(positions)
     except ImportError as error:
         raise ImportError(f"a worker failed with {error!r}; install Parcella there") from None
-    return answer
+    return list(zip(positions, answers, strict=True))
 
 
 def _connect(cluster: str | LocalCluster) -> Client:

@@ -10,7 +10,16 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
-from cohorts import QUICK, results, stamps, unfinished, wait_until, write_samples, write_sheet
+from cohorts import (
+    QUICK,
+    read_table,
+    results,
+    stamps,
+    unfinished,
+    wait_until,
+    write_samples,
+    write_sheet,
+)
 from distributed import Client
 
 import parcella as pc
@@ -75,6 +84,20 @@ def test_a_cluster_gives_the_same_labels_even_if_a_worker_is_killed(folder, clus
     assert not unfinished(folder / "killed")
 
 
+def test_samples_sent_in_batches_keep_their_own_answers(cli, folder, tmp_path):
+    paths = read_table(folder / "sheet.csv")["path"]
+    many = [{"sample": f"copy{number}", "path": paths[number % len(paths)]} for number in range(71)]
+    many[40]["path"] = tmp_path / "broken.h5ad"
+    many[40]["path"].write_text("not HDF5")
+    options = (write_sheet(tmp_path, many), "--reference", folder / "healthy.h5", *QUICK)
+    for workers in (0, 1):
+        out = tmp_path / f"workers{workers}"
+        assert cli.attempt("cohort", *options, "-o", out, "--workers", workers).returncode == 1
+    status = read_table(out / "status.csv")
+    assert list(status.loc[status["status"] != "done", "sample"]) == ["copy40"]
+    assert results(out) == results(tmp_path / "workers0")
+
+
 def test_the_run_ends_when_all_workers_die_but_waits_for_a_first(folder, cluster, tmp_path):
     client, start_worker = cluster
     start_worker()
@@ -118,12 +141,12 @@ def test_the_run_ends_when_the_scheduler_does(folder, cluster, tmp_path):
 
 
 def test_a_sample_that_kills_its_workers_fails_alone(folder, tmp_path, monkeypatch):
-    def run_out_of_memory_on_one(task):
-        if b"s1.h5ad" in task:
+    def run_out_of_memory_on_one(tasks):
+        if any(b"s1.h5ad" in task for task in tasks):
             os.kill(os.getpid(), signal.SIGKILL)
-        return importlib.import_module("parcella._dask").run_task(task)
+        return importlib.import_module("parcella._dask").run_batch(tasks)
 
-    monkeypatch.setattr("parcella._dask.run_task", run_out_of_memory_on_one)
+    monkeypatch.setattr("parcella._dask.run_batch", run_out_of_memory_on_one)
     settings = {"reference": folder / "healthy.h5", "n_workers": 2, "outputs": ["cells"]}
     with pytest.raises(ValueError, match=r"1 of 6 samples failed.*\n  s1: it killed each worker"):
         pc.cohort(folder / "sheet.csv", tmp_path / "out", **settings)
