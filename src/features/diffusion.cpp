@@ -82,6 +82,7 @@ Matrix<float> Diffusion::finish(int rounds) && {
 }
 
 Matrix<float> diffuse(const Graph& graph, Matrix<float> values, int rounds) {
+  if (rounds == 0) return values;
   const auto islands = find_islands(graph);
   if (islands.size() == 1) return Diffusion(graph, std::move(values)).finish(rounds);
   parallel_for(islands.size(), [&](std::size_t i) {

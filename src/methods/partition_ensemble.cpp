@@ -59,6 +59,10 @@ const SpatialFactors& factors_of_view(const FactorField& field, std::size_t view
   return view < kViews / 2 ? field.unit : field.capped;
 }
 
+const Graph& graph_of_view(const FactorField& field, std::size_t view) {
+  return view / kScaleMultiples.size() % 2 == 0 ? field.graph : field.layers;
+}
+
 /// Islands are visited in parallel. Only one view of each exists at a time, so memory does not
 /// grow with the members.
 void for_each_view(const FactorField& field, const Journal::Stage& stage,
@@ -69,17 +73,15 @@ void for_each_view(const FactorField& field, const Journal::Stage& stage,
   std::size_t visited = 0;
   parallel_for(islands.size(), [&](std::size_t i) {
     const auto [begin, end] = islands[i];
-    for (std::size_t view = 0; view < kViews;) {
-      const Matrix<float>& scores = factors_of_view(field, view).scores;
-      for (const Graph* graph : {&field.graph, &field.layers}) {
-        Diffusion diffusion(*graph, Matrix(scores, begin, end), begin);
-        for (const int rounds : ladder) {
-          visit({view++, islands[i], diffusion.after(rounds)});
-          const std::scoped_lock lock(progress_lock);
-          visited += end - begin;
-          stage.progress(static_cast<double>(visited) /
-                         static_cast<double>(kViews * field.graph.size()));
-        }
+    for (std::size_t first = 0; first < kViews; first += ladder.size()) {
+      Diffusion diffusion(graph_of_view(field, first),
+                          Matrix(factors_of_view(field, first).scores, begin, end), begin);
+      for (std::size_t step = 0; step < ladder.size(); ++step) {
+        visit({first + step, islands[i], diffusion.after(ladder[step])});
+        const std::scoped_lock lock(progress_lock);
+        visited += end - begin;
+        stage.progress(static_cast<double>(visited) /
+                       static_cast<double>(kViews * field.graph.size()));
       }
     }
   });

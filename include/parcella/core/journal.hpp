@@ -20,7 +20,8 @@ class Journal {
   struct Listener {
     std::function<void(const std::string& message)> note;
     std::function<void(const std::string& message)> warning;
-    /// `done` runs from 0, as a stage starts, to 1, as it ends.
+    /// `done` runs from 0, as a stage starts, to 1, as it ends. Any thread may call it, one at a
+    /// time.
     std::function<void(const std::string& stage, double done, const std::string& detail)> progress;
   };
 
