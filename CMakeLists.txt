@@ -17,26 +17,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errn
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(parcella STATIC ${library_sources})
-add_library(parcella::parcella ALIAS parcella)
-target_compile_features(parcella PUBLIC cxx_std_20)
-target_include_directories(
-  parcella
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
-  PRIVATE src)
-target_link_libraries(parcella PUBLIC fmt::fmt PRIVATE ${PARCELLA_LINKED_LIBRARIES})
-foreach(header_library IN LISTS PARCELLA_HEADER_LIBRARIES)
-  target_link_libraries(parcella PRIVATE $<BUILD_INTERFACE:${header_library}>)
-endforeach()
-# The kernels keep vectors in arrays, which instruction sets of unknown width do not allow.
-target_compile_definitions(
-  parcella
-  PRIVATE PARCELLA_VERSION="${PROJECT_VERSION}"
-          "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-
-include(cmake/embed_page.cmake)
+include(cmake/library.cmake)
 
 # The commands are a library of their own so that the Python package can run them too.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
@@ -44,6 +25,7 @@ list(FILTER command_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(parcella_commands STATIC ${command_sources})
 target_include_directories(parcella_commands PUBLIC src)
 target_link_libraries(parcella_commands PUBLIC parcella PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+compile_as_cold_code(parcella_commands)
 
 add_executable(parcella_command src/cli/main.cpp)
 set_target_properties(parcella_command PROPERTIES OUTPUT_NAME parcella)
@@ -60,7 +42,7 @@ if(PARCELLA_TESTS)
   add_executable(parcella_tests ${test_sources})
   target_include_directories(parcella_tests PRIVATE src tests/cpp)
   target_link_libraries(parcella_tests PRIVATE parcella GTest::gtest_main)
-  target_compile_options(parcella_tests PRIVATE -O1)
+  compile_as_cold_code(parcella_tests)
   include(GoogleTest)
   gtest_discover_tests(parcella_tests DISCOVERY_MODE PRE_TEST)
 endif()

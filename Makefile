@@ -45,7 +45,9 @@ lint: package
 	$(BIN)/ruff check
 	cp $(BUILD)/_core.pyi python/parcella/
 	$(BIN)/mypy
-	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p $(BUILD)
+	mkdir -p build/tidy # Clang cannot read GCC's precompiled header.
+	sed -E 's/ -include [^ ]*cmake_pch[^ ]*//' $(BUILD)/compile_commands.json > build/tidy/compile_commands.json
+	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/tidy
 
 sanitize:
 	$(INSTALL_DEPENDENCIES)

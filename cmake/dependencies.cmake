@@ -7,7 +7,7 @@ find_package(FastFloat REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
-set_source_files_properties(src/io/hdf5_parallel.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+set_source_files_properties(src/io/hdf5/parallel_chunks.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
 
 set(PARCELLA_HEADER_LIBRARIES
     Eigen3::Eigen

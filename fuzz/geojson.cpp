@@ -1,7 +1,7 @@
 #include "io/geojson.hpp"
 
 #include "harness.hpp"
-#include "io/reader.hpp"
+#include "readers/reader.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace parcella;

@@ -1,4 +1,4 @@
-#include "io/matrix_market.hpp"
+#include "io/text/matrix_market.hpp"
 
 #include "harness.hpp"
 

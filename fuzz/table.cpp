@@ -2,7 +2,7 @@
 // imaging programs' tables, GEM files and transcripts.
 
 #include "harness.hpp"
-#include "parcella/io/inspect.hpp"
+#include "parcella/readers/inspect.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   return parcella::try_file("cells", bytes, size, [&](const auto& path) {

@@ -1,7 +1,7 @@
 // The layout of pages, tiles and strips, the OME description, masks and patches.
 
 #include "harness.hpp"
-#include "parcella/io/inspect.hpp"
+#include "parcella/readers/inspect.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   return parcella::try_file("image.tiff", bytes, size, [&](const auto& path) {

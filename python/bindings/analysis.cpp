@@ -6,8 +6,8 @@
 #include "parcella/analysis/evaluate.hpp"
 #include "parcella/analysis/markers.hpp"
 #include "parcella/analysis/trajectory.hpp"
-#include "parcella/io/shape_formats.hpp"
 #include "parcella/methods/tissue.hpp"
+#include "parcella/store/shape_formats.hpp"
 
 namespace parcella::python {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/inspect.hpp"
+#include "parcella/readers/inspect.hpp"
 
 namespace parcella::python {
 namespace {

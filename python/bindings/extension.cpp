@@ -2,8 +2,8 @@
 #include <nanobind/stl/map.h>
 
 #include "bindings.hpp"
-#include "parcella/io/reference_file.hpp"
-#include "parcella/io/staging.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::python {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/h5ad_writer.hpp"
-#include "parcella/io/inspect.hpp"
+#include "parcella/readers/inspect.hpp"
+#include "parcella/store/h5ad_writer.hpp"
 #include "readers.hpp"
 
 namespace parcella::python {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parcella/io/read.hpp"
+#include "parcella/readers/read.hpp"
 
 namespace parcella::python {
 

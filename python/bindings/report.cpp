@@ -5,10 +5,11 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings.hpp"
+#include "io/files.hpp"
 #include "parcella/analysis/composition.hpp"
-#include "parcella/io/staging.hpp"
+#include "parcella/analysis/palette.hpp"
 #include "parcella/report/figures.hpp"
-#include "parcella/report/palette.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::python {
 namespace {

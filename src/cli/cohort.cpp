@@ -5,8 +5,8 @@
 #include "cli/cohort_results.hpp"
 #include "cli/commands.hpp"
 #include "cli/read_options.hpp"
-#include "io/fingerprint.hpp"
-#include "parcella/io/reference_file.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "store/fingerprint.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/cohort_inputs.hpp"
 
-#include "io/cohort_split.hpp"
-#include "io/reader.hpp"
-#include "io/table_file.hpp"
+#include "cohort/split.hpp"
+#include "io/files.hpp"
+#include "readers/reader.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/cohort_folder.hpp"
+#include "store/cohort_folder.hpp"
 
 namespace parcella::cli {
 

@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "io/cohort_join.hpp"
-#include "io/fingerprint.hpp"
+#include "cohort/join.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/reference_file.hpp"
 #include "parcella/methods/partition.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "store/fingerprint.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -1,11 +1,11 @@
 #include "cli/cohort_report.hpp"
 
 #include "analysis/tidy.hpp"
-#include "io/cohort_join.hpp"
-#include "io/cohort_merge.hpp"
-#include "io/run_json.hpp"
-#include "io/text_index.hpp"
+#include "cohort/join.hpp"
+#include "cohort/merge.hpp"
+#include "core/text_index.hpp"
 #include "parcella/core/error.hpp"
+#include "store/run_json.hpp"
 
 namespace parcella::cli {
 

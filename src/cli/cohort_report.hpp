@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/cohort_folder.hpp"
 #include "parcella/report/report.hpp"
+#include "store/cohort_folder.hpp"
 
 namespace parcella::cli {
 

@@ -5,20 +5,19 @@
 #include <set>
 
 #include "cli/cohort_report.hpp"
-#include "io/cohort_merge.hpp"
-#include "io/fingerprint.hpp"
-#include "io/run_json.hpp"
-#include "io/summary_files.hpp"
+#include "cohort/merge.hpp"
+#include "io/files.hpp"
 #include "parcella/analysis/evaluate.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/core/text.hpp"
+#include "parcella/core/names.hpp"
 #include "parcella/io/csv_writer.hpp"
-#include "parcella/io/reference_file.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "store/fingerprint.hpp"
+#include "store/run_json.hpp"
+#include "store/summary_files.hpp"
 
 namespace parcella::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t kMostMessages = 5;
 

@@ -1,12 +1,12 @@
 #include "cli/cohort_settings.hpp"
 
 #include "cli/read_options.hpp"
-#include "io/cohort_folder.hpp"
-#include "io/fingerprint.hpp"
-#include "io/reader.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/version.hpp"
-#include "parcella/io/reference_file.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "readers/reader.hpp"
+#include "store/cohort_folder.hpp"
+#include "store/fingerprint.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -1,12 +1,12 @@
 #include "cli/cohort_task.hpp"
 
-#include "io/fingerprint.hpp"
-#include "io/summary_files.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/io/h5ad_writer.hpp"
-#include "parcella/io/reference_file.hpp"
 #include "parcella/methods/draw.hpp"
+#include "parcella/store/h5ad_writer.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "store/fingerprint.hpp"
+#include "store/summary_files.hpp"
 
 namespace parcella::cli {
 namespace {

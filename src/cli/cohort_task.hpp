@@ -2,7 +2,7 @@
 
 #include "cli/cohort_inputs.hpp"
 #include "cli/cohort_settings.hpp"
-#include "io/cohort_folder.hpp"
+#include "store/cohort_folder.hpp"
 
 namespace parcella::cli {
 

@@ -5,10 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/print_table.hpp"
 #include "cli/study.hpp"
-#include "io/cohort_folder.hpp"
-#include "io/summary_files.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/analysis_files.hpp"
+#include "parcella/store/analysis_files.hpp"
+#include "store/cohort_folder.hpp"
+#include "store/summary_files.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include "cli/read_options.hpp"
 #include "parcella/analysis/metrics.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/staging.hpp"
 #include "parcella/methods/partition.hpp"
 #include "parcella/report/report.hpp"
 #include "parcella/simulate/simulate.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::cli {
 namespace {

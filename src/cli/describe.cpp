@@ -1,11 +1,11 @@
 #include "cli/commands.hpp"
 #include "cli/study.hpp"
-#include "io/names.hpp"
 #include "parcella/analysis/composition.hpp"
 #include "parcella/analysis/markers.hpp"
 #include "parcella/analysis/trajectory.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/analysis_files.hpp"
+#include "parcella/core/names.hpp"
+#include "parcella/store/analysis_files.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include "cli/commands.hpp"
 #include "cli/print_table.hpp"
 #include "cli/study.hpp"
-#include "io/cohort_folder.hpp"
-#include "io/text_index.hpp"
+#include "core/text_index.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/io/analysis_files.hpp"
+#include "parcella/store/analysis_files.hpp"
+#include "store/cohort_folder.hpp"
 
 namespace parcella::cli {
 namespace {

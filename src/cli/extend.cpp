@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/method_command.hpp"
-#include "parcella/io/reference_file.hpp"
+#include "parcella/store/reference_file.hpp"
 
 namespace parcella::cli {
 

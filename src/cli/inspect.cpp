@@ -1,4 +1,4 @@
-#include "parcella/io/inspect.hpp"
+#include "parcella/readers/inspect.hpp"
 
 #include <nlohmann/json.hpp>
 

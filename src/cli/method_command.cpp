@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "cli/read_options.hpp"
+#include "io/files.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/core/text.hpp"
-#include "parcella/io/reference_file.hpp"
-#include "parcella/io/staging.hpp"
+#include "parcella/core/names.hpp"
 #include "parcella/report/report.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::cli {
 namespace {

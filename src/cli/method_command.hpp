@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "parcella/io/result_folder.hpp"
 #include "parcella/methods/extension.hpp"
+#include "parcella/store/result_folder.hpp"
 
 namespace parcella::cli {
 

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/method_command.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/marker_lists.hpp"
+#include "parcella/readers/marker_lists.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "parcella/io/result_folder.hpp"
+#include "parcella/store/result_folder.hpp"
 
 namespace parcella::cli {
 

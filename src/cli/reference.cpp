@@ -3,8 +3,8 @@
 #include "cli/read_options.hpp"
 #include "cli/study.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/reference_file.hpp"
-#include "parcella/io/staging.hpp"
+#include "parcella/store/reference_file.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "cli/commands.hpp"
 #include "cli/study.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/analysis_files.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/store/analysis_files.hpp"
 
 namespace parcella::cli {
 namespace {

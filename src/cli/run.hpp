@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/workers.hpp"
-#include "parcella/io/read.hpp"
+#include "parcella/readers/read.hpp"
 
 namespace parcella::cli {
 

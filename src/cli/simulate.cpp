@@ -2,8 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/io/h5ad_writer.hpp"
-#include "parcella/io/staging.hpp"
+#include "parcella/store/h5ad_writer.hpp"
+#include "parcella/store/staging.hpp"
 
 namespace parcella::cli {
 

@@ -1,9 +1,9 @@
 #include "cli/study.hpp"
 
 #include "cli/read_options.hpp"
-#include "io/cohort_folder.hpp"
 #include "parcella/analysis/composition.hpp"
 #include "parcella/core/error.hpp"
+#include "store/cohort_folder.hpp"
 
 namespace parcella::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "cli/command.hpp"
 #include "core/journal_entries.hpp"
-#include "parcella/io/result_folder.hpp"
 #include "parcella/methods/tissue.hpp"
+#include "parcella/store/result_folder.hpp"
 
 namespace parcella::cli {
 

@@ -129,4 +129,12 @@ Values take_columns(const Values& values, std::span<const Index> columns) {
   return Values::dense(std::move(taken));
 }
 
+double total_of(const Values& values) {
+  const auto add = [&](std::size_t begin, std::size_t end, double* sum) {
+    *sum = std::transform_reduce(values.data.begin() + begin, values.data.begin() + end, 0.0,
+                                 std::plus(), [](float value) { return double{value}; });
+  };
+  return parallel_sum(values.data.size(), 1, add, 1 << 18)[0];
+}
+
 }  // namespace parcella

@@ -3,8 +3,8 @@
 #include <cctype>
 #include <map>
 
+#include "parcella/core/names.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/core/text.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/intensities.hpp"
 #include "parcella/features/pca.hpp"

@@ -8,7 +8,6 @@
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
-#include "parcella/io/inspect.hpp"
 
 namespace parcella {
 namespace {
@@ -188,14 +187,6 @@ void keep_features(Dataset& dataset, std::span<const Index> features) {
   if (values.is_sparse()) shorten(values.columns, kept);
   values.cols = features.size();
   keep(dataset.feature_names, features);
-}
-
-double total_of(const Values& values) {
-  const auto add = [&](std::size_t begin, std::size_t end, double* sum) {
-    *sum = std::transform_reduce(values.data.begin() + begin, values.data.begin() + end, 0.0,
-                                 std::plus(), [](float value) { return double{value}; });
-  };
-  return parallel_sum(values.data.size(), 1, add, 1 << 18)[0];
 }
 
 }  // namespace parcella

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "io/table_file.hpp"
+#include "io/text/table_file.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "parcella/core/names.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/core/text.hpp"
 #include "parcella/features/layers.hpp"
 #include "parcella/features/scale.hpp"
 #include "parcella/graph/pooling.hpp"

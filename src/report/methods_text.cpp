@@ -5,7 +5,7 @@
 
 #include "core/journal_entries.hpp"
 #include "parcella/core/choice.hpp"
-#include "parcella/core/text.hpp"
+#include "parcella/core/names.hpp"
 
 namespace parcella {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "parcella/analysis/palette.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/version.hpp"
 #include "parcella/features/value_kind.hpp"
-#include "parcella/report/palette.hpp"
 #include "report/maps.hpp"
 #include "report/methods_text.hpp"
 #include "report/page.hpp"

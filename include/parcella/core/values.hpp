@@ -58,6 +58,8 @@ struct Values {
   }
 };
 
+double total_of(const Values& values);
+
 Values take_rows(const Values& values, std::span<const Index> rows);
 Values take_columns(const Values& values, std::span<const Index> columns);
 

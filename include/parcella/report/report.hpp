@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "parcella/analysis/compare.hpp"
-#include "parcella/io/result_folder.hpp"
+#include "parcella/store/result_folder.hpp"
 
 namespace parcella {
 

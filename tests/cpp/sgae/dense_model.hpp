@@ -4,9 +4,9 @@
 
 #include <cmath>
 
+#include "methods/sgae/model.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/statistics.hpp"
-#include "sgae/model.hpp"
 
 namespace parcella::autoencoder::dense {
 

@@ -1,8 +1,8 @@
-#include "sgae/model.hpp"
+#include "methods/sgae/model.hpp"
 
 #include <hwy/targets.h>
 
-#include "sgae/adjacency.hpp"
+#include "methods/sgae/adjacency.hpp"
 #include "sgae/dense_model.hpp"
 #include "sgae/grid.hpp"
 #include "support.hpp"

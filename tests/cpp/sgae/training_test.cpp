@@ -1,13 +1,13 @@
-#include "sgae/training.hpp"
+#include "methods/sgae/training.hpp"
 
 #include <set>
 
+#include "methods/sgae/tiles.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/methods/encoder.hpp"
 #include "parcella/methods/sgae.hpp"
 #include "parcella/simulate/simulate.hpp"
 #include "sgae/grid.hpp"
-#include "sgae/tiles.hpp"
 #include "support.hpp"
 
 namespace parcella::autoencoder {

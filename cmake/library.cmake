@@ -1,0 +1,43 @@
+# Most of a file's compile time goes to these headers.
+set(PARCELLA_COMMON_HEADERS
+    <algorithm> <array> <cmath> <filesystem> <fstream> <functional> <map> <memory> <numeric>
+    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+
+# For code that runs once a run, not once a cell.
+function(compile_as_cold_code target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_precompile_headers(${target} PRIVATE ${PARCELLA_COMMON_HEADERS})
+endfunction()
+
+file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER hot_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+set(cold_pattern "/src/(cohort|store|workflow)/[^/]*$|/(detect|methods_text|options|report|sample_sheet)\\.cpp$")
+set(cold_sources ${hot_sources})
+list(FILTER cold_sources INCLUDE REGEX ${cold_pattern})
+list(FILTER hot_sources EXCLUDE REGEX ${cold_pattern})
+
+add_library(parcella_cold OBJECT ${cold_sources})
+compile_as_cold_code(parcella_cold)
+add_library(parcella STATIC ${hot_sources})
+target_sources(parcella PRIVATE $<TARGET_OBJECTS:parcella_cold>)
+target_precompile_headers(parcella PRIVATE ${PARCELLA_COMMON_HEADERS})
+add_library(parcella::parcella ALIAS parcella)
+
+foreach(part parcella parcella_cold)
+  target_compile_features(${part} PUBLIC cxx_std_20)
+  target_include_directories(
+    ${part}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+    PRIVATE src)
+  target_link_libraries(${part} PUBLIC fmt::fmt PRIVATE ${PARCELLA_LINKED_LIBRARIES})
+  foreach(header_library IN LISTS PARCELLA_HEADER_LIBRARIES)
+    target_link_libraries(${part} PRIVATE $<BUILD_INTERFACE:${header_library}>)
+  endforeach()
+  # The kernels keep vectors in arrays, which instruction sets of unknown width do not allow.
+  target_compile_definitions(
+    ${part}
+    PRIVATE PARCELLA_VERSION="${PROJECT_VERSION}"
+            "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+endforeach()
+
+include(${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake)

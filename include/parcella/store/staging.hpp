@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace parcella {
+
+/// An output that is written under a hidden name beside its target, and appears whole or not at
+/// all. Make it before the work, so that a target that cannot be written is refused at once.
+class Staged {
+ public:
+  Staged(const Staged&) = delete;
+  Staged& operator=(const Staged&) = delete;
+
+  /// Where to write.
+  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& target() const { return target_; }
+
+ protected:
+  Staged(const std::filesystem::path& target, bool force, bool joins_result);
+  /// Removes what was not committed, and the parent folders made for it.
+  ~Staged();
+  void make_workspace();
+  void finish();
+
+  std::filesystem::path target_;
+  std::filesystem::path workspace_;
+  std::filesystem::path path_;
+  std::vector<std::filesystem::path> made_parents_;
+  bool force_;
+  bool joins_result_;
+};
+
+class StagedFolder : public Staged {
+ public:
+  /// A folder that the user named. `force` allows replacing an earlier result, but never a folder
+  /// that holds one of `inputs` or a file that Parcella did not write.
+  StagedFolder(const std::filesystem::path& target, bool force,
+               const std::vector<std::filesystem::path>& inputs = {});
+  /// A command's own folder inside a result folder, such as "meshes", which it replaces freely.
+  explicit StagedFolder(const std::filesystem::path& target);
+
+  /// Lists the files in the folder's run.json, which is how a later run knows them as its own.
+  void commit();
+
+ private:
+  void check_target() const;
+};
+
+class StagedFile : public Staged {
+ public:
+  /// A file that the user named. `force` allows replacing it, unless it is one of `inputs`.
+  StagedFile(const std::filesystem::path& target, bool force,
+             const std::vector<std::filesystem::path>& inputs = {});
+  /// A command's own file inside a result folder, such as "report.html", which it replaces freely.
+  explicit StagedFile(const std::filesystem::path& target);
+
+  void commit();
+
+ private:
+  void check_target() const;
+};
+
+}  // namespace parcella

@@ -1,0 +1,222 @@
+#include "parcella/methods/extension.hpp"
+
+#include <cmath>
+
+#include "core/check_range.hpp"
+#include "methods/extension/query.hpp"
+#include "methods/extension/scales.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/features/value_kind.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr double kLeastOverlap = 0.2;
+
+void check_options(const ExtensionOptions& options) {
+  check_range("--neighbors", options.neighbors, 0, 100);
+  check_range("--reference-neighbors", options.reference_neighbors, 1, 100);
+  if (!(options.ratio > 0 && options.ratio <= 1)) {
+    fail("--ratio is {}; give a share above 0, up to 1", options.ratio);
+  }
+  if (!(options.novelty_threshold > 0)) {
+    fail("--novelty-threshold is {}; give a positive number", options.novelty_threshold);
+  }
+}
+
+/// The reference's kind, unless the query is of another.
+ValueKind agreed_kind(const Dataset& dataset, ValueKind requested, ValueKind expected) {
+  const ValueKind kind = resolve_kind(dataset, requested);
+  // Counts that were rescaled are no whole numbers, but still lack the background of intensities.
+  const bool may_be_rescaled = kind == ValueKind::intensities && expected == ValueKind::counts &&
+                               requested == ValueKind::automatic &&
+                               dataset.kind == ValueKind::automatic &&
+                               NormalizedRows(dataset.values, first_indices(dataset.size()),
+                                              first_indices(dataset.values.cols))
+                                       .density() < 0.95;
+  if (kind != expected && !may_be_rescaled) {
+    fail(
+        "the query holds {}, but the reference was made from {}; name a matrix of that kind with "
+        "--features (layer in Python), or correct the query's kind with --normalize",
+        describe(kind), describe(expected));
+  }
+  return expected;
+}
+
+/// A cell type that a query does not list has no cells there; it is not missing.
+Dataset with_cell_types(Dataset dataset, const std::vector<std::string>& types) {
+  auto& names = dataset.feature_names;
+  std::vector<Index> codes(dataset.size(), kUnassigned);
+  for (std::size_t cell = 0; cell < codes.size(); ++cell) {
+    dataset.values.for_each_nonzero(cell, [&](Index type, float /*value*/) { codes[cell] = type; });
+  }
+  names.insert(names.end(), types.begin(), types.end());
+  dataset.values = Values::one_hot(codes, names.size());
+  return dataset;
+}
+
+void check_overlap(const FeatureModel& model, const FeatureMatch& match, const Dataset& dataset,
+                   Journal& journal) {
+  const std::size_t shared = match.in_model.size();
+  const std::size_t all = model.names.size();
+  const std::size_t possible =
+      model.kind == ValueKind::cell_types ? std::min(all, dataset.feature_names.size()) : all;
+  if (static_cast<double>(shared) < kLeastOverlap * static_cast<double>(possible) || shared == 0) {
+    fail(
+        "the query has only {} of the reference's {} features, and a fifth are needed; check that "
+        "both name them alike (reference: {}; query: {})",
+        shared, all, list_names(model.names, 3), list_names(dataset.feature_names, 3));
+  }
+  journal.record("features_used", shared);
+  journal.record("missing_features", match.missing);
+  if (match.missing.empty() || model.kind == ValueKind::cell_types) return;
+  journal.warn(fmt::format("the query lacks {} of the reference's {} features: {}",
+                           match.missing.size(), all, list_names(match.missing)));
+}
+
+/// A sample's nodes are consecutive and have no edge to another's.
+Graph graph_of_sample(const Graph& graph, std::span<const Index> nodes) {
+  Graph part;
+  for (const Index node : nodes) {
+    for (const Index other : graph.neighbors(node)) part.targets.push_back(other - nodes.front());
+    part.offsets.push_back(part.targets.size());
+  }
+  return part;
+}
+
+/// The sample through the reference's SGAE encoder, without its batch shift.
+Matrix<float> encode(const QuerySample& sample, std::span<const float> shift,
+                     const Dataset& dataset, std::span<const Index> cells, Seed seed) {
+  const Reference& reference = sample.view.reference;
+  FeatureModel input = reference.encoder_input;
+  const FeatureMatch match =
+      match_features(input, dataset.feature_names, first_indices(dataset.feature_names.size()));
+  std::vector<double> shift_of(dataset.feature_names.size());
+  for (std::size_t j = 0; j < shift.size(); ++j) {
+    shift_of[sample.view.match.in_dataset[j]] =
+        shift[j] / reference.model.weights[sample.view.match.in_model[j]];
+  }
+  for (std::size_t j = 0; j < match.in_model.size(); ++j) {
+    const double moved = shift_of[match.in_dataset[j]];
+    if (input.kind == ValueKind::intensities) {
+      input.cofactors[match.in_model[j]] *= static_cast<float>(std::exp(moved));
+    } else {
+      input.centers[match.in_model[j]] += moved;
+    }
+  }
+  auto features = model_scores(input, match, transformed_rows(input, match, dataset.values, cells),
+                               input.loadings);
+  if (input.kind == ValueKind::cell_types)
+    features = cell_type_mixes(sample.graph, std::move(features), seed);
+  return embed(reference.encoder.value(), features, sample.graph);
+}
+
+struct SampleResult {
+  SampleLabels found;
+  std::vector<Discovery> discoveries;
+  Matrix<float> embedding;
+};
+
+Extension collect(std::vector<SampleResult> results, const Tissue& tissue, Index known) {
+  Extension extension{std::vector<Index>(tissue.input_size, kUnassigned),
+                      std::vector<float>(tissue.input_size)};
+  if (const std::size_t width = results.front().embedding.cols(); width > 0) {
+    extension.embedding = Matrix<float>(tissue.input_size, width);
+  }
+  std::size_t node = 0;
+  for (std::size_t sample = 0; sample < results.size(); ++sample) {
+    auto& [found, discoveries, embedding] = results[sample];
+    const auto earlier = static_cast<Index>(extension.discoveries.size());
+    for (std::size_t i = 0; i < found.labels.size(); ++i) {
+      const Index cell = tissue.cells[node++];
+      extension.labels[cell] = found.labels[i] + (found.labels[i] >= known ? earlier : 0);
+      extension.confidence[cell] = found.confidence[i];
+      for (std::size_t j = 0; j < embedding.cols(); ++j)
+        extension.embedding(cell, j) = embedding(i, j);
+    }
+    for (Discovery& discovery : discoveries) {
+      discovery.sample = tissue.samples.levels[sample];
+      extension.discoveries.push_back(std::move(discovery));
+    }
+  }
+  return extension;
+}
+
+}  // namespace
+
+Extension extend_samples(const Dataset& given, const Reference& reference,
+                         const TissueOptions& tissue_options, const ExtensionOptions& options,
+                         Journal& journal) {
+  check_options(options);
+  const FeatureModel& model = reference.model;
+  TissueOptions settings = tissue_options;
+  settings.features.normalize = agreed_kind(given, settings.features.normalize, model.kind);
+  const auto matched = [&](const Dataset& data) {
+    return match_features(model, data.feature_names,
+                          active_features(data, model.kind, settings.features));
+  };
+  const FeatureMatch shared = matched(given);
+  check_overlap(model, shared, given, journal);
+  const Tissue tissue = lay_out_tissue(given, settings, journal);
+  const bool needs_types = model.kind == ValueKind::cell_types && !shared.missing.empty();
+  const Dataset completed = needs_types ? with_cell_types(given, shared.missing) : Dataset();
+  const Dataset& dataset = needs_types ? completed : given;
+
+  const auto stage = journal.stage("extension");
+  const ReferenceView view(reference, matched(dataset));
+  const auto nodes = rows_by_level(tissue.samples);
+  std::vector<SampleResult> results(nodes.size());
+  parallel_for(nodes.size(), [&](std::size_t index) {
+    const auto cells = take(tissue.cells, nodes[index]);
+    const QuerySample sample(view, dataset.values, cells,
+                             graph_of_sample(tissue.spatial.graph, nodes[index]));
+    auto& [found, discoveries, embedding] = results[index];
+    const auto label = options.variant == Variant::paper ? label_as_published : label_adaptively;
+    found = label(sample, options, settings.seed);
+    discoveries = describe_discoveries(sample, found, settings.seed);
+    if (reference.encoder) embedding = encode(sample, found.shift, dataset, cells, settings.seed);
+  });
+  return collect(std::move(results), tissue, static_cast<Index>(reference.domains.size()));
+}
+
+DomainResult name_extension(Extension extension, const Reference& reference,
+                            const std::vector<std::string>& names) {
+  DomainResult result{.method = "extend",
+                      .domains = {std::move(extension.labels), reference.domains},
+                      .confidence = std::move(extension.confidence)};
+  auto& levels = result.domains.levels;
+  auto novel = to_categorical(names).levels;
+  std::sort(novel.begin(), novel.end(), [](const std::string& a, const std::string& b) {
+    return std::pair(a.size(), a) < std::pair(b.size(), b);
+  });
+  auto code_of_label = first_indices(levels.size());
+  levels.insert(levels.end(), novel.begin(), novel.end());
+  for (const std::string& name : names) {
+    code_of_label.push_back(
+        static_cast<Index>(std::find(levels.begin(), levels.end(), name) - levels.begin()));
+  }
+  for (Index& code : result.domains.codes) code = code < 0 ? code : code_of_label[code];
+  if (!extension.embedding.empty()) result.embeddings["X_sgae"] = std::move(extension.embedding);
+  return result;
+}
+
+DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
+                    const ExtensionOptions& options, Journal& journal) {
+  warn_of_idle_options(tissue.features, journal);
+  if (tissue.features.variable_genes != FeatureOptions().variable_genes) {
+    journal.warn("--variable-genes (n_top_genes) has no effect: the genes are the reference's");
+  }
+  Extension extension = extend_samples(dataset, reference, tissue, options, journal);
+  NovelDomains novel = match_discoveries(
+      reference, extension.discoveries.size(),
+      [&](std::size_t at) { return extension.discoveries[at]; }, journal);
+  DomainResult result = name_extension(std::move(extension), reference, novel.names);
+  journal.record("novel_domains", novel.table.rows(),
+                 fmt::format("Novel domains: {}", novel.table.rows()));
+  result.tables["novel_domains"] = std::move(novel.table);
+  result.reference = std::make_shared<const Reference>(std::move(novel.reference));
+  return result;
+}
+
+}  // namespace parcella

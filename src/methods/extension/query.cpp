@@ -1,0 +1,165 @@
+#include "methods/extension/query.hpp"
+
+#include <cmath>
+
+#include "methods/extension/scales.hpp"
+#include "parcella/cluster/cleanup.hpp"
+#include "parcella/cluster/kmeans.hpp"
+#include "parcella/core/linear_algebra.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/product.hpp"
+#include "parcella/core/statistics.hpp"
+
+namespace parcella {
+namespace {
+
+Matrix<float> map_to_query(const Reference& reference, const FeatureMatch& match) {
+  return Matrix<float>(cross_product(take_rows(reference.patterns, match.in_model),
+                                     take_rows(reference.model.loadings, match.in_model))
+                           .view());
+}
+
+KnownProfiles known_profiles(const Reference& reference, const FeatureMatch& match) {
+  constexpr std::size_t kParts = 4;
+  const Matrix<float> by_feature(reference.profiles.view().transposed());
+  const Matrix<float> profiles(take_rows(by_feature, match.in_model).view().transposed());
+  const auto patterns = take_rows(reference.patterns, match.in_model);
+  const auto& [exemplars, domains] = reference.exemplars;
+  Matrix<float> near(exemplars.view().slice_cols(patterns.cols(), 2 * patterns.cols()));
+  subtract_rows(near, domains, group_means(near, domains, profiles.rows()));
+
+  const auto members = rows_by_code(domains, profiles.rows());
+  std::vector<Matrix<float>> variants(profiles.rows());
+  parallel_for(variants.size(), [&](std::size_t domain) {
+    const auto parts = kmeans(take_rows(near, members[domain]),
+                              std::min(kParts, 1 + members[domain].size() / 25), {.starts = 2});
+    variants[domain] = multiply(parts.centers, patterns.view().transposed());
+    for (std::size_t part = 0; part < parts.centers.rows(); ++part) {
+      for (std::size_t j = 0; j < profiles.cols(); ++j)
+        variants[domain](part, j) += profiles(domain, j);
+    }
+  });
+  // One domain has no distance to another, so the spread of its neighbourhoods stands in.
+  return {profiles, variants,
+          std::sqrt(squared_length(near.flat()) / static_cast<double>(near.rows()))};
+}
+
+/// Rows in the query's view as rows of the reference, as far as the shared features tell.
+Matrix<float> map_to_reference(const ReferenceView& view, const Matrix<float>& stacked) {
+  const Matrix<double> forward(view.to_query.view());
+  Matrix<double> gram = product(forward.view(), forward.view().transposed());
+  add_ridge(gram, 1e-3);
+  return map_scales(stacked, Matrix<float>(solve(gram, forward).view().transposed()));
+}
+
+Matrix<float> centered_rows(const Matrix<float>& matrix, std::span<const Index> rows,
+                            std::span<const Index> labels, std::size_t count) {
+  Matrix<float> centered = matrix;
+  subtract_rows(centered, labels, group_means(matrix, labels, count));
+  return take_rows(centered, rows);
+}
+
+}  // namespace
+
+ReferenceView::ReferenceView(const Reference& whole, FeatureMatch shared)
+    : reference(whole),
+      match(std::move(shared)),
+      to_query(map_to_query(whole, match)),
+      discriminant({map_scales(whole.exemplars.rows, to_query), whole.exemplars.domains},
+                   whole.cells),
+      known(known_profiles(whole, match)) {}
+
+QuerySample::QuerySample(const ReferenceView& seen, const Values& values,
+                         std::span<const Index> cells, Graph spatial)
+    : view(seen),
+      graph(std::move(spatial)),
+      rows(transformed_rows(view.reference.model, view.match, values, cells)),
+      scores(model_scores(view.reference.model, view.match, rows, view.reference.model.loadings)),
+      stacked(at_three_scales(graph, scores)) {}
+
+Matrix<float> QuerySample::along(const Matrix<float>& directions) const {
+  Matrix<float> loadings(view.reference.model.names.size(), directions.rows());
+  for (std::size_t d = 0; d < directions.rows(); ++d) {
+    const auto length = static_cast<float>(std::sqrt(squared_length(directions.row(d))) + 1e-9);
+    for (std::size_t j = 0; j < directions.cols(); ++j) {
+      loadings(view.match.in_model[j], d) = directions(d, j) / length;
+    }
+  }
+  return at_three_scales(graph, model_scores(view.reference.model, view.match, rows, loadings));
+}
+
+Matrix<float> QuerySample::without(std::span<const float> shift,
+                                   Matrix<float> rows_at_scales) const {
+  const auto moved = multiply({shift.data(), 1, shift.size()},
+                              take_rows(view.reference.model.loadings, view.match.in_model));
+  subtract_shift(rows_at_scales, moved.flat());
+  return rows_at_scales;
+}
+
+std::vector<float> QuerySample::shift_given(std::span<const Index> labels) const {
+  const Matrix<float>& known = view.known.profiles();
+  Matrix<float> is_known(size(), 1);
+  std::vector<double> counts(known.rows());
+  double total = 0;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if (labels[i] >= static_cast<Index>(known.rows())) continue;
+    is_known(i, 0) = 1;
+    ++counts[labels[i]];
+    ++total;
+  }
+  std::vector<float> shift(known.cols());
+  if (total == 0 || view.reference.model.kind == ValueKind::cell_types) return shift;
+  const auto mean = profiles_of(view.reference.model, view.match, rows, is_known);
+  for (std::size_t j = 0; j < shift.size(); ++j) {
+    shift[j] = mean(0, j);
+    for (std::size_t d = 0; d < counts.size(); ++d)
+      shift[j] -= static_cast<float>(counts[d] / total) * known(d, j);
+  }
+  return shift;
+}
+
+std::size_t least_novel_size(std::size_t cells) {
+  return std::max(std::min<std::size_t>(30, cells / 10 + 2), crumb_size(cells, 0.004));
+}
+
+std::vector<Discovery> describe_discoveries(const QuerySample& sample, const SampleLabels& found,
+                                            Seed seed) {
+  const ReferenceView& view = sample.view;
+  const FeatureModel& model = view.reference.model;
+  const std::size_t known = view.reference.domains.size();
+  const std::size_t count = std::max(known, count_labels(found.labels).size());
+  if (count == known) return {};
+  const auto members = rows_by_code(found.labels, count);
+  Matrix<float> profiles =
+      profiles_of(model, view.match, sample.rows, indicator(found.labels, count));
+  subtract_shift(profiles, found.shift);
+
+  Random random(seed);
+  std::vector<Discovery> discoveries;
+  for (std::size_t label = known; label < count; ++label) {
+    const auto residual = view.known.residual(profiles.row(label));
+    // Features that the query lacks are taken to be as in the nearest known domain.
+    const auto nearest =
+        view.reference.profiles.row(nearest_domain(view.known.profiles(), profiles.row(label)));
+    Discovery discovery{.cells = static_cast<double>(members[label].size()),
+                        .profile = {nearest.begin(), nearest.end()},
+                        .residual = std::vector<float>(nearest.size())};
+    for (std::size_t j = 0; j < residual.size(); ++j) {
+      discovery.profile[view.match.in_model[j]] = profiles(label, j);
+      discovery.residual[view.match.in_model[j]] = residual[j];
+    }
+    const auto drawn = take(members[label], random.sample(members[label].size(), kNovelExemplars));
+    discovery.exemplars =
+        map_to_reference(view, sample.without(found.shift, take_rows(sample.stacked, drawn)));
+    if (view.is_reduced()) {
+      const auto along = sample.along({1, residual.size(), std::vector(residual)});
+      discovery.along = centered_rows(along, drawn, found.labels, count);
+      discovery.background =
+          centered_rows(along, random.sample(sample.size(), kNovelExemplars), found.labels, count);
+    }
+    discoveries.push_back(std::move(discovery));
+  }
+  return discoveries;
+}
+
+}  // namespace parcella

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "methods/extension/discriminant.hpp"
+#include "methods/extension/novelty.hpp"
+#include "parcella/methods/extension.hpp"
+
+namespace parcella {
+
+/// The reference as it looks through the features that a query has.
+struct ReferenceView {
+  ReferenceView(const Reference& whole, FeatureMatch shared);
+
+  /// Whether the components are fewer than the features, so that a novelty can lie outside them.
+  bool is_reduced() const { return reference.model.loadings.cols() < reference.model.names.size(); }
+
+  const Reference& reference;
+  FeatureMatch match;
+  Matrix<float> to_query;  ///< Right-multiplies components into what the shared features give.
+  ReferenceDiscriminant discriminant;
+  KnownProfiles known;
+};
+
+/// One sample of a query.
+struct QuerySample {
+  QuerySample(const ReferenceView& seen, const Values& values, std::span<const Index> cells,
+              Graph spatial);
+
+  std::size_t size() const { return graph.size(); }
+  /// The sample along directions among the shared features, one per row, at three scales.
+  Matrix<float> along(const Matrix<float>& directions) const;
+  /// Rows at three scales less a shift that is given per shared feature.
+  Matrix<float> without(std::span<const float> shift, Matrix<float> rows_at_scales) const;
+  /// The batch shift per shared feature, from the cells with a known label.
+  std::vector<float> shift_given(std::span<const Index> labels) const;
+
+  const ReferenceView& view;
+  Graph graph;
+  NormalizedRows rows;
+  Matrix<float> scores;
+  Matrix<float> stacked;
+};
+
+/// Labels from the number of reference domains on are novel, numbered without gaps.
+struct SampleLabels {
+  std::vector<Index> labels;
+  std::vector<float> confidence;
+  std::vector<float> shift;  ///< Per shared feature.
+};
+
+SampleLabels label_adaptively(const QuerySample& sample, const ExtensionOptions& options,
+                              Seed seed);
+SampleLabels label_as_published(const QuerySample& sample, const ExtensionOptions& options,
+                                Seed seed);
+
+std::vector<Discovery> describe_discoveries(const QuerySample& sample, const SampleLabels& found,
+                                            Seed seed);
+
+/// Regions smaller than this are never novel.
+std::size_t least_novel_size(std::size_t cells);
+
+}  // namespace parcella

@@ -1,0 +1,172 @@
+#include <hwy/aligned_allocator.h>
+
+#include <new>
+
+#include "methods/sgae/operations.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/core/product.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "methods/sgae/cpu_operations.cpp"
+#include <hwy/foreach_target.h>  // Must come before the kernels.
+
+#include "methods/sgae/cpu_kernels-inl.hpp"
+
+namespace parcella::autoencoder::HWY_NAMESPACE {
+
+constexpr std::size_t kLineFloats = 16;
+constexpr std::size_t kProductRows = 96;
+constexpr std::size_t kBlockRows = 512;
+
+template <class Kernel>
+void on_rows(std::size_t rows, Kernel&& kernel) {
+  parallel_blocks(rows, kBlockRows, [&](std::size_t begin, std::size_t end) {
+    kernel(Rows{begin, end});
+  });
+}
+
+void add_sums(std::span<const double> sums, Tensor out) {
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    float* to = &out(row, 0);
+    const double* from = sums.data() + row * out.cols;
+    for (std::size_t col = 0; col < out.cols; ++col) to[col] += static_cast<float>(from[col]);
+  }
+}
+
+void add_to_sums(Tensor share, double* sums) {
+  for (std::size_t row = 0; row < share.rows; ++row) {
+    for (std::size_t col = 0; col < share.cols; ++col) *sums++ += share(row, col);
+  }
+}
+
+/// Spreads the kernels over threads, in blocks that the thread count does not change.
+class CpuOperations final : public Operations {
+ public:
+  Allocation allocate(std::size_t rows, std::size_t cols) const override {
+    std::size_t lines = (cols + kLineFloats - 1) / kLineFloats;
+    // Rows a large power of two apart would compete for a few sets of the cache.
+    if (lines % 8 == 0) ++lines;
+    const std::size_t stride = lines * kLineFloats;
+    auto memory = hwy::AllocateAligned<float>(std::max<std::size_t>(rows, 1) * stride);
+    if (!memory) throw std::bad_alloc();
+    const Tensor tensor{memory.get(), rows, cols, stride};
+    on_rows(rows, [&](Rows part) {
+      std::fill_n(&tensor(part.begin, 0), (part.end - part.begin) * stride, 0.0F);
+    });
+    return {std::shared_ptr<float[]>(std::move(memory)), tensor};
+  }
+
+  void copy(FloatView from, MatrixView<float> to) const override {
+    on_rows(from.rows, [&](Rows rows) {
+      for (std::size_t row = rows.begin; row < rows.end; ++row) {
+        std::copy_n(&from(row, 0), from.cols, &to(row, 0));
+      }
+    });
+  }
+
+  void multiply(Tensor a, Tensor b, Tensor out, const Finish& finish) const override {
+    const PackedMatrix packed(b);
+    parallel_blocks(a.rows, kProductRows, [&](std::size_t begin, std::size_t end) {
+      thread_local std::vector<float> scratch;
+      const std::size_t floats = kProductRows * out.row_stride;
+      std::size_t room = (floats + kLineFloats) * sizeof(float);
+      scratch.resize(std::max(scratch.size(), floats + kLineFloats));
+      void* start = scratch.data();
+      std::align(kLineFloats * sizeof(float), floats * sizeof(float), start, room);
+      const Tensor product{static_cast<float*>(start), end - begin, out.cols, out.row_stride};
+      multiply_block(a.slice_rows(begin, end), packed, product);
+      finish_rows(product, out.slice_rows(begin, end), finish);
+    });
+  }
+
+  void add_cross_product(Tensor a, Tensor b, Tensor out) const override {
+    add_sums(cross_product(a, b).flat(), out);
+  }
+
+  void add_column_sums(Tensor a, Tensor out) const override {
+    const auto add = [&](std::size_t begin, std::size_t end, double* sums) {
+      const Allocation share = allocate(1, a.cols);
+      sum_rows(a, {begin, end}, share.tensor.data);
+      add_to_sums(share.tensor, sums);
+    };
+    add_sums(parallel_sum(a.rows, a.cols, add), out);
+  }
+
+  void propagate(const SparseMatrix& matrix, Tensor in, float restart, Tensor origin, Tensor out,
+                 const Finish& finish) const override {
+    const Propagation job{matrix, in, restart, origin, out, finish};
+    on_rows(in.rows, [&](Rows rows) { propagate_rows(job, rows); });
+  }
+
+  void scale_rows(Tensor a, std::span<const float> factors, Tensor out,
+                  Finish::Kind kind) const override {
+    on_rows(a.rows, [&](Rows rows) { scale_each_row(a, factors, out, kind, rows); });
+  }
+
+  void row_products(Tensor a, Tensor b, std::span<float> out) const override {
+    on_rows(a.rows, [&](Rows rows) { dot_each_row(a, b, out.data(), rows); });
+  }
+
+  void edge_products(const Graph& graph, Tensor a, std::span<float> out) const override {
+    on_rows(a.rows, [&](Rows rows) {
+      dot_each_edge(graph, a, out.data() + graph.offsets[rows.begin], rows);
+    });
+  }
+
+  void perturb(Tensor a, float deviation, Seed seed, Tensor out) const override {
+    on_rows(a.rows, [&](Rows rows) { perturb_rows(a, deviation, seed, out, rows); });
+  }
+
+  double edge_loss(const Graph& graph, Tensor z, float sign, float scale,
+                   Tensor gradient) const override {
+    const auto add = [&](std::size_t begin, std::size_t end, double* loss) {
+      *loss += edge_loss_of_rows(graph, z, sign, scale, gradient, {begin, end});
+    };
+    return parallel_sum(z.rows, 1, add)[0] / 2;
+  }
+
+  double cluster_loss(Tensor z, Tensor centers, float scale, Tensor z_gradient,
+                      Tensor centers_gradient) const override {
+    const auto add_sizes = [&](std::size_t begin, std::size_t end, double* sizes) {
+      add_cluster_sizes(z, centers, sizes, {begin, end});
+    };
+    std::vector<float> inverse_sizes;
+    for (const double size : parallel_sum(z.rows, centers.rows, add_sizes)) {
+      inverse_sizes.push_back(static_cast<float>(1 / size));
+    }
+    const std::size_t entries = centers.rows * centers.cols;
+    const auto add = [&](std::size_t begin, std::size_t end, double* sums) {
+      const Allocation share = allocate(centers.rows, centers.cols);
+      sums[entries] += cluster_loss_of_rows(z, centers, inverse_sizes.data(), scale, z_gradient,
+                                            share.tensor, {begin, end});
+      add_to_sums(share.tensor, sums);
+    };
+    const std::vector<double> sums = parallel_sum(z.rows, entries + 1, add);
+    add_sums(sums, centers_gradient);
+    return sums[entries];
+  }
+
+  void adam(const AdamStep& step, Tensor values, Tensor gradient, Tensor mean,
+            Tensor variance) const override {
+    adam_rows(step, values, gradient, mean, variance);
+  }
+};
+
+const Operations* operations_for_target() {
+  static const CpuOperations operations;
+  return &operations;
+}
+
+}  // namespace parcella::autoencoder::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace parcella::autoencoder {
+
+HWY_EXPORT(operations_for_target);
+
+const Operations& cpu_operations() {
+  return *HWY_DYNAMIC_DISPATCH(operations_for_target)();
+}
+
+}  // namespace parcella::autoencoder
+#endif

@@ -1,0 +1,110 @@
+#include "io/buffer.hpp"
+
+#include <fmt/ranges.h>
+#include "parcella/core/error.hpp"
+#include "readers/reader.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr std::size_t kCellsNamed = 8;
+
+bool is_passive(const std::string& channel) {
+  if (matches_any(fold(channel), {"hh3", "histoneh3"})) return true;
+  // Each word counts, as in "DAPI (DAPI)", "Ir191_DNA1" or "cyc001_ch001:HOECHST1".
+  for (std::size_t begin = 0, end = 0; begin < channel.size(); begin = end + 1) {
+    end = std::min(channel.find_first_of(" _-.:()[]/", begin), channel.size());
+    std::string word = channel.substr(begin, end - begin);
+    if (matches_any(word, {"ir19[13]", "19[13]ir", "draq5", "a488", "a555", "a647"}) &&
+        (word[0] != 'A' || word == channel)) {
+      return true;
+    }
+    word.erase(word.find_last_not_of("0123456789") + 1);
+    if (matches_any(word, {"dapi", "hoechst", "hochst", "dna", "dsdna", "iridium", "blank", "empty",
+                           "background", "bg", "control", "*autofluorescence", "af"})) {
+      return !matches_any(channel, {"*dna?pk*", "*dna?pol*", "*dna?lig*", "?*af[0-9][0-9][0-9]*"});
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string describe(const Omission& omission) {
+  std::string names = fmt::format(
+      "{}",
+      fmt::join(std::span(omission.names).first(std::min<std::size_t>(omission.names.size(), 6)),
+                ", "));
+  if (!names.empty()) names = fmt::format(" ({}{})", names, omission.count > 6 ? ", ..." : "");
+  std::string_view what = omission.what;
+  if (omission.count == 1) what.remove_suffix(1);
+  return fmt::format("{} {}{}: {}", omission.count, what, names, omission.reason);
+}
+
+std::string Input::cell_type_column() const {
+  return options.features.starts_with("obs/") ? options.features.substr(4) : std::string();
+}
+
+bool Input::asks_for(const std::string& column) const {
+  return !column.empty() && (column == options.sample_key || column == cell_type_column() ||
+                             contains(options.annotations, column));
+}
+
+bool Input::offer(const std::string& column) {
+  columns.push_back(column);
+  return options.everything || column == "sample" || asks_for(column);
+}
+
+void Input::set_unit(std::string name, std::optional<double> micrometres) {
+  unit = std::move(name);
+  um_per_unit = micrometres;
+}
+
+void Input::omit(std::string what, Names names, std::string reason) {
+  if (names.empty()) return;
+  const std::size_t count = names.size();
+  omissions.push_back({std::move(what), count, std::move(reason), std::move(names)});
+}
+
+void Input::filter_cells(Dataset& dataset, const std::function<bool(std::size_t)>& keep,
+                         std::string reason) {
+  std::vector<Index> kept;
+  Omission omission{"cells", 0, std::move(reason)};
+  for (std::size_t cell = 0; cell < dataset.cell_ids.size(); ++cell) {
+    if (keep(cell)) {
+      kept.push_back(static_cast<Index>(cell));
+    } else if (++omission.count <= kCellsNamed) {
+      omission.names.push_back(dataset.cell_ids[cell]);
+    }
+  }
+  if (omission.count == 0) return;
+  if (kept.empty()) {
+    fail("no cell is left after leaving out {}; check that the files belong together",
+         describe(omission));
+  }
+  omissions.push_back(std::move(omission));
+  keep_cells(dataset, kept);
+}
+
+void Input::filter_features(Dataset& dataset, const std::function<bool(std::size_t)>& keep,
+                            std::string reason) {
+  std::vector<Index> kept;
+  Names dropped;
+  for (std::size_t feature = 0; feature < dataset.feature_names.size(); ++feature) {
+    if (keep(feature)) {
+      kept.push_back(static_cast<Index>(feature));
+    } else {
+      dropped.push_back(dataset.feature_names[feature]);
+    }
+  }
+  omit("features", std::move(dropped), std::move(reason));
+  keep_features(dataset, kept);
+}
+
+Names find_passive_channels(const Names& channels) {
+  Names passive;
+  std::copy_if(channels.begin(), channels.end(), std::back_inserter(passive), is_passive);
+  return passive.size() == channels.size() ? Names() : passive;
+}
+
+}  // namespace parcella

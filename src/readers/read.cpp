@@ -1,0 +1,336 @@
+#include "parcella/readers/read.hpp"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "io/buffer.hpp"
+#include "io/text/table_file.hpp"
+#include "parcella/core/names.hpp"
+#include "readers/reader.hpp"
+
+namespace parcella {
+namespace {
+
+/// With more inputs than this, only the first one's choices are printed.
+constexpr std::size_t kInputsTold = 3;
+
+void check_options(ReadOptions& options) {
+  if (!(options.min_tissue >= 0 && options.min_tissue <= 1))
+    fail("--min-tissue is {}; give a share from 0 to 1", options.min_tissue);
+  if (options.features == "X") options.features.clear();
+  if (!options.features.empty() &&
+      !matches_any(options.features, {"raw", "obsm/?*", "layers/?*", "obs/?*"})) {
+    fail("--features is '{}'; give obsm/NAME, layers/NAME, obs/COLUMN or raw", options.features);
+  }
+  for (const auto& [name, value] : {std::pair("--um-per-unit", options.um_per_unit),
+                                    {"--bin-size", options.bin_size},
+                                    {"--regions-scale", options.regions_scale}}) {
+    if (value && !(*value > 1e-12 && *value < 1e12))
+      fail("{} is {}; give a positive number", name, *value);
+  }
+}
+
+/// An option that a format has no use for would otherwise seem to have worked.
+void warn_of_idle_options(Input& input) {
+  const ReadOptions& options = input.options;
+  const auto check = [&](bool is_given, const char* option, Patterns formats) {
+    if (!is_given || matches_any(input.format, formats)) return;
+    input.warnings.push_back(fmt::format("{} has no effect on {} input", option, input.format));
+  };
+  check(options.bin_size.has_value(), "--bin-size",
+        {"visium-hd", "stereo*", "transcripts", options.mask.empty() ? "tiff" : ""});
+  check(options.segmented, "--segmented", {"visium-hd-segmented"});
+  check(!options.mask.empty(), "--mask", {"tiff"});
+  check(!options.channels.empty(), "--channels", {"tiff"});
+  check(!options.table.empty(), "--table", {"zarr"});
+  check(!options.feature_types.empty(), "--feature-types", {"visium*", "xenium"});
+  check(!options.compartment.empty() || !options.statistic.empty(), "--compartment or --statistic",
+        {"qupath", "inform", "halo", "mcmicro"});
+  check(!options.markers.empty(), "--markers",
+        {"table*", "qupath", "inform", "halo", "mcmicro", "codex", "steinbock", "merscope", "cosmx",
+         "tiff"});
+  check(!options.coordinates.empty() || !options.id_column.empty(), "--coordinates or --id-column",
+        {"h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
+         "merscope", "cosmx", "slide-seq"});
+}
+
+/// Sets the options that the row's columns name, and returns its other columns.
+std::vector<std::pair<std::string, std::string>> apply_row(const SheetRow& row,
+                                                           ReadOptions& options) {
+  std::vector<std::pair<std::string, std::string>> others;
+  for (const auto& [name, text] : row.columns) {
+    std::string* option = name == "mask"              ? &options.mask
+                          : name == "channels"        ? &options.channels
+                          : name == "exclude_regions" ? &options.exclude_regions
+                                                      : nullptr;
+    if (option == nullptr && name != "um_per_unit") {
+      others.emplace_back(name, text);
+    } else if (!text.empty() && option != nullptr) {
+      *option = text;
+    } else if (!text.empty()) {
+      options.um_per_unit = parse_number(text, text.find(',') == std::string::npos ? '.' : ',');
+      if (!options.um_per_unit)
+        fail("um_per_unit of '{}' is '{}'; give a number", row.sample, text);
+    }
+  }
+  return others;
+}
+
+Categorical constant(std::size_t cells, const std::string& text) {
+  if (text.empty()) return {std::vector<Index>(cells, kUnassigned), {}};
+  return {std::vector<Index>(cells, 0), {text}};
+}
+
+[[noreturn]] void fail_on_column(const std::string& name, const Names& columns) {
+  fail("there is no column '{}'; the columns are: {}", name, list_names(columns, 20));
+}
+
+const Column& annotation(const Dataset& dataset, const std::string& name, const Input& input) {
+  const Column* column = dataset.annotations.find(name);
+  if (column == nullptr) fail_on_column(name, input.columns);
+  return *column;
+}
+
+void set_samples(Dataset& dataset, const Source& source, const Input& input) {
+  if (dataset.samples.size() > 0 && input.options.sample_key.empty()) return;
+  const std::string& key = input.options.sample_key;
+  const Column* column = dataset.annotations.find(key.empty() ? "sample" : key);
+  if (column == nullptr && dataset.samples.size() > 0 &&
+      std::any_of(input.columns.begin(), input.columns.end(),
+                  [&](auto& name) { return fold(name) == fold(key); })) {
+    return;  // The table's reader found the column under another spelling.
+  }
+  if (!key.empty()) column = &annotation(dataset, key, input);
+  if (column != nullptr) dataset.samples = to_categorical(*column);
+  if (key.empty() && dataset.samples.levels.empty())
+    dataset.samples = constant(dataset.size(), source.name);
+}
+
+/// A row of a sheet names its input's one sample, picks one of several, or prefixes them all.
+void name_after_row(Dataset& dataset, const std::string& name, Input& input) {
+  Names& levels = dataset.samples.levels;
+  const Index picked =
+      static_cast<Index>(std::find(levels.begin(), levels.end(), name) - levels.begin());
+  if (levels.size() == 1) {
+    levels[0] = name;
+  } else if (picked < std::ssize(levels)) {
+    input.notes.push_back(
+        fmt::format("of the input's {} samples, the one that the sheet names", levels.size()));
+    keep_cells(dataset, rows_by_level(dataset.samples)[picked]);
+  } else {
+    for (std::string& level : levels) level = fmt::format("{}_{}", name, level);
+  }
+}
+
+void choose_features(Dataset& dataset, Input& input) {
+  if (const std::string column = input.cell_type_column(); !column.empty()) {
+    Categorical types = to_categorical(annotation(dataset, column, input));
+    dataset.values = Values::one_hot(types.codes, types.levels.size());
+    dataset.feature_names = std::move(types.levels);
+    dataset.kind = ValueKind::cell_types;
+  } else if (!input.options.features.empty() && !input.has_chosen_features) {
+    fail("--features {} needs an AnnData file, and this is {}; leave it out, or give obs/COLUMN",
+         input.options.features, input.format);
+  }
+  if (dataset.values.cols == 0 && input.needs_features) {
+    fail(
+        "it has no features; name the columns with --markers, or cell types with --features "
+        "obs/COLUMN, from: {}",
+        list_names(input.columns, 20));
+  }
+  std::erase_if(dataset.passive_features, [&](const std::string& name) {
+    return dataset.kind == ValueKind::cell_types || !contains(dataset.feature_names, name);
+  });
+  const Names before = dataset.passive_features.empty() ? Names() : dataset.feature_names;
+  const Names repeated = make_distinct(dataset.feature_names);
+  if (repeated.empty()) return;
+  input.notes.push_back(
+      fmt::format("repeated feature names get the endings -1, -2, ...: {}", list_names(repeated)));
+  const Names passive = std::exchange(dataset.passive_features, {});
+  for (std::size_t j = 0; j < before.size(); ++j) {
+    if (contains(passive, before[j])) dataset.passive_features.push_back(dataset.feature_names[j]);
+  }
+}
+
+Dataset read_source(const Source& source, Input& input) {
+  const auto described = source.row ? apply_row(*source.row, input.options) : SheetRow().columns;
+  check_options(input.options);
+  input.omissions = source.omissions;
+  Dataset dataset = source.read(input);
+  warn_of_idle_options(input);
+  if (dataset.cell_ids.empty()) {
+    dataset.cell_ids.reserve(dataset.size());
+    for (std::size_t row = 0; row < dataset.size(); ++row)
+      dataset.cell_ids.push_back(std::to_string(row));
+  }
+  for (const auto& [name, text] : described) {
+    if (const Column* own = dataset.annotations.find(name)) {
+      dataset.annotations.set(unused_name(name, input.columns, "input_"), Column(*own));
+    }
+    input.columns.push_back(name);
+    dataset.annotations.set(name, constant(dataset.size(), text));
+  }
+  if (input.options.um_per_unit) input.um_per_unit = input.options.um_per_unit;
+  dataset.um_per_unit = input.um_per_unit;
+  set_samples(dataset, source, input);
+  if (source.row) name_after_row(dataset, source.name, input);
+  choose_features(dataset, input);
+  validate(dataset);
+  if (!input.options.exclude_regions.empty()) exclude_regions(dataset, input);
+  if (input.options.split_cores) split_cores(dataset, input);
+  input.cells = dataset.size();
+  input.features = dataset.values.cols;
+  return dataset;
+}
+
+/// What is known of the size of all sources together, which `admit` hears whenever it changes.
+class Admission {
+ public:
+  Admission(const Sources& sources, const ReadOptions& options)
+      : admit_(options.admit), stated_(sources.size()) {
+    if (!admit_) return;
+    // Rows of a sheet may share a file, and each take a part of it.
+    std::set<fs::path> counted;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (!sources[i].extent || !counted.insert(sources[i].path).second) continue;
+      stated_[i] = naming_file(sources[i].path, [&] { return sources[i].extent(options); });
+      add(stated_[i]);
+    }
+    admit_(total_);
+  }
+
+  void replace(std::size_t source, const Extent& found) {
+    if (!admit_) return;
+    total_.cells -= stated_[source].cells;
+    total_.bytes -= stated_[source].bytes;
+    add(found);
+    admit_(total_);
+  }
+
+ private:
+  void add(const Extent& part) {
+    total_ = {total_.cells + part.cells, std::max(total_.features, part.features),
+              total_.bytes + part.bytes};
+  }
+
+  const std::function<void(const Extent&)>& admit_;
+  std::vector<Extent> stated_;
+  Extent total_;
+};
+
+bool is_all_zero(const Values& values) {
+  return std::all_of(values.data.begin(), values.data.end(),
+                     [](float value) { return value == 0; });
+}
+
+std::string zero_message(const Findings& input) {
+  return fmt::format("{}: it holds nothing but zeros; check that the export is complete",
+                     input.path.string());
+}
+
+void tell(const Inspection& read, const Sources& sources, Journal& journal) {
+  Names formats;
+  Names omissions;
+  Names notes;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const Findings& input = read.inputs[i];
+    const std::string prefix = sources.size() > 1 ? sources[i].name + ": " : "";
+    const bool is_told = sources.size() <= kInputsTold || i == 0;
+    if (!contains(formats, input.format)) formats.push_back(input.format);
+    for (const std::string& note : input.notes) {
+      notes.push_back(prefix + note);
+      if (is_told) journal.note(notes.back());
+    }
+    for (const Omission& omission : input.omissions) {
+      omissions.push_back(prefix + describe(omission));
+      if (is_told) journal.note(prefix + "left out " + describe(omission));
+    }
+    for (const std::string& warning : input.warnings) journal.warn(prefix + warning);
+  }
+  const Dataset& dataset = read.dataset;
+  const std::size_t samples = dataset.samples.levels.size();
+  journal.record("format", fmt::to_string(fmt::join(formats, ", ")),
+                 fmt::format("read {} and {} in {} ({})", counted(dataset.size(), "cell"),
+                             counted(dataset.values.cols, "feature"), counted(samples, "sample"),
+                             list_names(formats)));
+  journal.record("n_cells", dataset.size());
+  journal.record("n_features", dataset.values.cols);
+  journal.record("n_samples", samples);
+  if (dataset.um_per_unit) journal.record("um_per_unit", *dataset.um_per_unit);
+  if (!notes.empty()) journal.record("reading", notes);
+  if (!omissions.empty()) journal.record("left_out", omissions);
+  if (!dataset.passive_features.empty()) {
+    journal.record("passive_features", dataset.passive_features,
+                   "nuclear and blank channels, kept but not clustered on: " +
+                       list_names(dataset.passive_features));
+  }
+}
+
+Dataset require_values(Inspection read) {
+  if (is_all_zero(read.dataset.values)) fail("{}", zero_message(read.inputs[0]));
+  return std::move(read.dataset);
+}
+
+}  // namespace
+
+Inspection read_sources(const Sources& sources, const ReadOptions& options, Journal& journal,
+                        bool needs_features) {
+  const auto stage = journal.stage("read");
+  Inspection read;
+  std::vector<Dataset> parts;
+  Names columns;
+  Admission admission(sources, options);
+  for (const Source& source : sources) {
+    stage.progress(static_cast<double>(parts.size()) / static_cast<double>(sources.size()),
+                   source.name);
+    Input input{{.path = source.path, .format = source.format}, options, needs_features};
+    parts.push_back(naming_file(source.path, [&] { return read_source(source, input); }));
+    admission.replace(parts.size() - 1, extent_of(parts.back().values));
+    if (sources.size() > 1 && parts.back().values.cols > 0 && is_all_zero(parts.back().values)) {
+      input.warnings.push_back(zero_message(input));
+    }
+    for (const std::string& column : input.columns) {
+      if (!contains(columns, column)) columns.push_back(column);
+    }
+    read.inputs.push_back(std::move(input));
+  }
+  join(std::move(parts), sources, read, journal);
+  if (read.dataset.values.cols == 0 && (needs_features || !read.unshared_features.empty())) {
+    fail(
+        "the inputs share no feature; they include: {}; give inputs of one panel, or run each "
+        "alone",
+        list_names(read.unshared_features));
+  }
+  for (const std::string& name : options.annotations) {
+    if (name.empty() || read.dataset.annotations.find(name) != nullptr) continue;
+    if (name != "sample") naming_file(sources[0].path, [&] { fail_on_column(name, columns); });
+    read.dataset.annotations.set(name, read.dataset.samples);
+  }
+  tell(read, sources, journal);
+  return read;
+}
+
+Inspection inspect_inputs(const std::vector<fs::path>& inputs, const ReadOptions& options,
+                          Journal& journal) {
+  Inspection read = read_sources(find_sources(inputs, options), options, journal, false);
+  read.total = total_of(read.dataset.values);
+  if (read.dataset.values.cols == 0) {
+    journal.warn(
+        "there is no matrix of features; choose an embedding or cell types with --features "
+        "(use_rep in Python), or a table's columns with --markers");
+  } else if (read.inputs.size() == 1 && is_all_zero(read.dataset.values))
+    journal.warn(zero_message(read.inputs[0]));
+  return read;
+}
+
+Dataset read_inputs(const std::vector<fs::path>& inputs, const ReadOptions& options,
+                    Journal& journal) {
+  return require_values(read_sources(find_sources(inputs, options), options, journal));
+}
+
+Dataset read_sample(const SheetRow& row, const ReadOptions& options, Journal& journal) {
+  return require_values(read_sources(find_sources(row, options), options, journal));
+}
+
+}  // namespace parcella

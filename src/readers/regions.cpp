@@ -1,0 +1,94 @@
+#include <cmath>
+
+#include "io/files.hpp"
+#include "io/geojson.hpp"
+#include "parcella/core/parallel.hpp"
+#include "readers/reader.hpp"
+
+namespace parcella {
+namespace {
+
+using Edge = std::array<Point, 2>;
+
+/// Marks the cells inside the polygon. `by_height` lists the cells by rising y, so that each edge
+/// meets only the cells level with it.
+void mark_inside(const Polygon& polygon, double scale, const Matrix<double>& cells,
+                 const std::vector<Index>& by_height, std::vector<char>& crossings,
+                 std::vector<char>& is_inside) {
+  auto lowest = by_height.end();
+  auto highest = by_height.begin();
+  const auto first_above = [&](double y) {
+    return std::partition_point(by_height.begin(), by_height.end(),
+                                [&](Index cell) { return cells(cell, 1) < y; });
+  };
+  for (const auto& ring : polygon) {
+    for (std::size_t i = 0; i < ring.size(); ++i) {
+      check_interrupt();
+      Edge edge{ring[i], ring[(i + 1) % ring.size()]};
+      for (Point& point : edge) point = {scale * point[0], scale * point[1]};
+      if (edge[0][1] > edge[1][1]) std::swap(edge[0], edge[1]);
+      const auto begin = first_above(edge[0][1]);
+      const auto end = first_above(edge[1][1]);
+      for (auto cell = begin; cell < end; ++cell) {
+        const double along = (cells(*cell, 1) - edge[0][1]) / (edge[1][1] - edge[0][1]);
+        if (cells(*cell, 0) < edge[0][0] + along * (edge[1][0] - edge[0][0])) crossings[*cell] ^= 1;
+      }
+      lowest = std::min(lowest, begin);
+      highest = std::max(highest, end);
+    }
+  }
+  for (auto cell = lowest; cell < highest; ++cell)
+    is_inside[*cell] |= std::exchange(crossings[*cell], 0);
+}
+
+}  // namespace
+
+void exclude_regions(Dataset& dataset, Input& input) {
+  const fs::path file = input.options.exclude_regions;
+  if (dataset.samples.levels.size() > 1) {
+    fail(
+        "it holds {} samples, and the regions belong to one; give a sheet with a row for each "
+        "sample "
+        "and the column exclude_regions",
+        dataset.samples.levels.size());
+  }
+  if (input.format == "qupath" && input.unit != "pixel" && !input.options.regions_scale) {
+    fail(
+        "the table is in {}, but QuPath exports regions in pixels; give a pixel's size with "
+        "--regions-scale",
+        input.unit);
+  }
+  const Matrix<double>& cells = dataset.coordinates;
+  std::vector<Index> by_height = first_indices(dataset.size());
+  std::sort(by_height.begin(), by_height.end(),
+            [&](Index a, Index b) { return cells(a, 1) < cells(b, 1); });
+  std::vector<char> crossings(dataset.size());
+  std::vector<char> is_inside(dataset.size());
+  std::size_t polygons = 0;
+  std::size_t others = 0;
+  for_each_shape(file, [&](Shape&& shape) {
+    polygons += shape.polygons.size();
+    others += shape.polygons.empty() ? 1 : 0;
+    for (const Polygon& polygon : shape.polygons) {
+      mark_inside(polygon, input.options.regions_scale.value_or(1), cells, by_height, crossings,
+                  is_inside);
+    }
+  });
+  if (polygons == 0)
+    throw FileError(file,
+                    "it has no polygon; draw the regions as areas, and export them as GeoJSON");
+  const std::string name = file.filename().string();
+  if (others > 0)
+    input.omissions.push_back(
+        {"shapes", others, fmt::format("points or lines of {}, which enclose nothing", name)});
+  if (std::find(is_inside.begin(), is_inside.end(), 1) == is_inside.end()) {
+    input.warnings.push_back(fmt::format(
+        "no cell lies in the regions of {}; if they are in another unit, give --regions-scale",
+        name));
+  }
+  input.filter_cells(
+      dataset, [&](std::size_t cell) { return is_inside[cell] == 0; },
+      "inside the regions of " + name);
+}
+
+}  // namespace parcella

@@ -1,0 +1,137 @@
+#include "readers/tenx_matrix.hpp"
+
+#include <fmt/ranges.h>
+
+#include "io/anndata/anndata_file.hpp"
+#include "io/text/matrix_market.hpp"
+#include "io/text/table_file.hpp"
+
+namespace parcella {
+namespace {
+
+constexpr const char* kGenes = "Gene Expression";
+constexpr const char* kProteins = "Protein Expression";
+
+struct TenxMatrix {
+  Dataset cells;
+  Names types;
+  double protein_scale = 1;
+};
+
+TenxMatrix read_h5(const fs::path& path) {
+  const hdf5::Node root = hdf5::Node::open(path);
+  const hdf5::Node matrix = root.at("matrix");
+  TenxMatrix read{.types = matrix.at("features/feature_type").read_texts(),
+                  .protein_scale = root.number_attribute("protein_scaling_factor").value_or(1)};
+  Dataset& cells = read.cells;
+  cells.cell_ids = matrix.at("barcodes").read_texts();
+  cells.feature_names = matrix.at("features/name").read_texts();
+  const std::vector<double> listed{static_cast<double>(cells.feature_names.size()),
+                                   static_cast<double>(cells.cell_ids.size())};
+  if (const auto shape = matrix.at("shape").read<double>();
+      shape != listed || read.types.size() != listed[0]) {
+    fail("it claims {} values, but lists {} features and {} barcodes; export it again",
+         fmt::join(std::span(shape).first(std::min<std::size_t>(2, shape.size())), " x "),
+         listed[0], listed[1]);
+  }
+  cells.values = read_compressed_rows(matrix, cells.cell_ids.size(), cells.feature_names.size());
+  return read;
+}
+
+/// The first three columns of a list without a header.
+std::vector<Names> read_list(const fs::path& folder, Patterns names) {
+  const auto path = find_file(folder, names);
+  if (!path) fail("there is no {} beside the matrix; copy the whole folder", *names.begin());
+  const TableFile file(*path, {}, Header::absent);
+  Selection selection;
+  for (std::size_t j = 0; j < std::min<std::size_t>(3, file.width()); ++j)
+    selection.columns.emplace_back(j, As::text);
+  std::vector<Names> columns;
+  for (Column& column : file.read(selection).columns)
+    columns.push_back(std::get<Names>(std::move(column)));
+  return columns;
+}
+
+TenxMatrix read_folder(const fs::path& folder) {
+  TenxMatrix read;
+  Dataset& cells = read.cells;
+  cells.cell_ids = std::move(read_list(folder, {"barcodes.tsv*"})[0]);
+  const auto features = read_list(folder, {"features.tsv*", "genes.tsv*"});
+  cells.feature_names = features[features.size() > 1 ? 1 : 0];
+  read.types = features.size() > 2 ? features[2] : Names(features[0].size(), kGenes);
+  cells.values = read_matrix_market(find_file(folder, {"matrix.mtx*"}).value_or(folder),
+                                    cells.cell_ids.size(), cells.feature_names.size());
+  return read;
+}
+
+Names wanted_types(const Names& present, const Names& asked) {
+  Names wanted;
+  for (const std::string& pattern : asked) {
+    const std::size_t before = wanted.size();
+    std::copy_if(present.begin(), present.end(), std::back_inserter(wanted),
+                 [&](const std::string& type) { return matches(type, pattern); });
+    if (wanted.size() == before)
+      fail("there is no feature of the type '{}'; the types are: {}", pattern, list_names(present));
+  }
+  for (const char* type : {kGenes, kProteins, "Antibody Capture"}) {
+    if (wanted.empty() && contains(present, type)) wanted = {type};
+  }
+  if (wanted.empty())
+    fail("it has no genes; choose with --feature-types from: {}", list_names(present));
+  return wanted;
+}
+
+void scale_proteins(TenxMatrix& read) {
+  if (read.protein_scale == 1) return;
+  Values& values = read.cells.values;
+  std::vector<float> divisors;
+  for (const std::string& type : read.types)
+    divisors.push_back(type == kProteins ? read.protein_scale : 1);
+  std::vector<float> scaled(values.data.size());
+  for (std::size_t i = 0; i < scaled.size(); ++i)
+    scaled[i] = values.data[i] / divisors[values.columns[i]];
+  values.data = std::move(scaled);
+}
+
+}  // namespace
+
+bool is_tenx_matrix(const fs::path& path) {
+  if (fs::is_directory(path)) return find_file(path, {"matrix.mtx*"}).has_value();
+  return hdf5::is_hdf5(path) && hdf5::Node::open(path).has("matrix/barcodes");
+}
+
+Source tenx_source(std::string format, const fs::path& matrix, std::string name,
+                   std::function<Dataset(Input&)> read) {
+  const auto extent = [matrix](const ReadOptions& /*options*/) {
+    // Most barcodes of a raw matrix lie outside the tissue, and are dropped.
+    if (!hdf5::is_hdf5(matrix) || matches(matrix.filename().string(), "*raw_feature*"))
+      return Extent();
+    const hdf5::Node group = hdf5::Node::open(matrix).at("matrix");
+    return extent_of_compressed(group, group.at("barcodes").size(),
+                                group.at("features/name").size());
+  };
+  return {std::move(format), matrix, std::move(name), std::move(read), extent};
+}
+
+Dataset read_tenx_matrix(const fs::path& path, Input& input) {
+  return naming_file(path, [&] {
+    TenxMatrix read = fs::is_directory(path) ? read_folder(path) : read_h5(path);
+    const Names present = to_categorical(read.types).levels;
+    const Names wanted = wanted_types(present, input.options.feature_types);
+    if (contains(wanted, kProteins)) scale_proteins(read);
+    Names others;
+    std::copy_if(present.begin(), present.end(), std::back_inserter(others),
+                 [&](const std::string& type) { return !contains(wanted, type); });
+    input.filter_features(
+        read.cells, [&](std::size_t j) { return contains(wanted, read.types[j]); },
+        fmt::format("of the types {} (see --feature-types)", list_names(others)));
+    if (wanted == Names{kGenes}) read.cells.kind = ValueKind::counts;
+    if (wanted == Names{kProteins}) {
+      read.cells.kind = ValueKind::intensities;
+      read.cells.passive_features = find_passive_channels(read.cells.feature_names);
+    }
+    return std::move(read.cells);
+  });
+}
+
+}  // namespace parcella

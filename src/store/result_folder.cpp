@@ -1,0 +1,222 @@
+#include "parcella/store/result_folder.hpp"
+
+#include "core/text_index.hpp"
+#include "io/anndata/anndata_file.hpp"
+#include "io/anndata/anndata_writer.hpp"
+#include "io/text/csv_text.hpp"
+#include "io/text/table_file.hpp"
+#include "parcella/analysis/palette.hpp"
+#include "parcella/core/version.hpp"
+#include "parcella/io/csv_writer.hpp"
+#include "readers/reader.hpp"
+#include "store/carry_inputs.hpp"
+#include "store/run_json.hpp"
+
+namespace parcella {
+namespace {
+
+using hdf5::Node;
+
+constexpr const char* kDomain = "domain";
+constexpr const char* kConfidence = "confidence";
+
+void write_run_notes(const Node& run, const DomainResult& result, const Journal& journal) {
+  anndata::write_value(run, "method", result.method);
+  anndata::write_value(run, "version", std::string(version()));
+  anndata::write_value(run, "warnings", journal.warnings());
+  const Node choices = anndata::dictionary(run, "choices");
+  for (const auto& [key, value] : journal.choices()) anndata::write_value(choices, key, value);
+  const Node seconds = anndata::dictionary(run, "seconds");
+  for (const auto& [stage, time] : journal.seconds()) anndata::write_value(seconds, stage, time);
+  for (const auto& [name, table] : result.tables) {
+    Names index;
+    for (std::size_t row = 0; row < table.rows(); ++row) index.push_back(std::to_string(row));
+    anndata::write_frame(run, name, index, table);
+  }
+}
+
+void add_result(const Node& root, const RunRequest& request, const Dataset& dataset,
+                const DomainResult& result, Journal& journal) {
+  anndata::Amendment amendment(root);
+  amendment.describe(dataset, request.read.sample_key);
+  anndata::write_column(amendment.column(kDomain), kDomain, result.domains);
+  anndata::write_value(root.at("uns"), "domain_colors", domain_colors(result.domains.levels));
+  anndata::encoded(amendment.column(kConfidence).write(kConfidence, result.confidence), "array",
+                   "0.2.0");
+  for (const auto& [name, column] : result.columns)
+    anndata::write_column(amendment.column(name), name, column);
+  for (const auto& [name, matrix] : result.embeddings)
+    anndata::write_matrix(amendment.embedding(name), name, matrix);
+
+  const Node notes = root.at("uns/parcella");
+  if (notes.has(kDomain)) notes.rename(kDomain, unused_name(kDomain, notes.names(), "input_"));
+  const Node run = anndata::dictionary(notes, kDomain);
+  write_run_notes(run, result, journal);
+  Names old_names;
+  Names new_names;
+  for (const auto& [from, to] : amendment.finish()) {
+    journal.note(fmt::format("the input's own {} is {} in {}", from, to, kResultFile));
+    old_names.push_back(from);
+    new_names.push_back(to);
+  }
+  if (old_names.empty()) return;
+  anndata::write_value(anndata::dictionary(run, "renamed"), "from", old_names);
+  anndata::write_value(anndata::dictionary(run, "renamed"), "to", new_names);
+}
+
+Categorical with_levels(const Column& column, const Names& levels) {
+  Dictionary dictionary;
+  for (const std::string& level : levels) dictionary.code(level);
+  std::vector<Index> codes;
+  dictionary.append(to_categorical(column), codes);
+  return {std::move(codes), dictionary.release()};
+}
+
+void set_result(DomainResult& result, const Table& cells, const ResultContents& contents) {
+  result.domains = with_levels(cells.at(kDomain), contents.domains);
+  std::visit(
+      [&]<class T>(const T& numbers) {
+        if constexpr (std::is_same_v<T, Names> || std::is_same_v<T, Categorical>) {
+          fail("the column '{}' holds text; run the method again", kConfidence);
+        } else {
+          result.confidence.assign(numbers.begin(), numbers.end());
+        }
+      },
+      cells.at(kConfidence));
+  for (const std::string& name : contents.columns) result.columns.set(name, cells.at(name));
+}
+
+void load_from_h5ad(const fs::path& file, const ResultContents& contents,
+                    const ReadOptions& original, LoadedResult& loaded, Journal& journal) {
+  const AnnDataFile notes(file, {});
+  const Names old_names = notes.note_texts("domain/renamed/from");
+  const Names new_names = notes.note_texts("domain/renamed/to");
+  const auto translate = [](const std::string& name, const Names& from, const Names& to) {
+    const std::size_t at = std::find(from.begin(), from.end(), name) - from.begin();
+    return at < std::min(from.size(), to.size()) ? to[at] : name;
+  };
+  const bool is_own_embedding = original.features != loaded.run.read.features;
+  ReadOptions options{.features = is_own_embedding
+                                      ? original.features
+                                      : translate(original.features, old_names, new_names)};
+  if (contains(AnnDataFile::column_names(notes.root().at("obs")), original.id_column))
+    options.id_column = original.id_column;
+  Dataset& dataset = loaded.dataset;
+  dataset = read_sources(find_anndata(file, options), options, journal, !options.features.empty())
+                .dataset;
+  set_result(loaded.result, dataset.annotations, contents);
+  Table own;
+  for (const auto& [name, column] : dataset.annotations) {
+    if (name == kDomain || name == kConfidence || contains(contents.columns, name)) continue;
+    const bool keeps_new_name = translate("obs/" + name, new_names, old_names) == "obs/sample";
+    own.set(keeps_new_name ? name : translate("obs/" + name, new_names, old_names).substr(4),
+            column);
+  }
+  dataset.annotations = std::move(own);
+  for (const std::string& name : contents.embeddings) {
+    if (auto entry = dataset.embeddings.extract(name))
+      loaded.result.embeddings.insert(std::move(entry));
+  }
+}
+
+/// Columns such as "domain_k5" hold names, though they look like numbers.
+void restore_labels(Table& columns) {
+  for (const std::string& name : columns.names()) {
+    if (!matches(name, "domain_k*") &&
+        std::holds_alternative<std::vector<double>>(columns.at(name)))
+      continue;
+    columns.set(name, to_categorical(columns.at(name)));
+  }
+}
+
+void load_from_inputs(const fs::path& folder, const ResultContents& contents,
+                      const ReadOptions& options, LoadedResult& loaded, Journal& journal) {
+  const auto is_missing = [](const fs::path& path) { return !fs::exists(path); };
+  const auto& inputs = loaded.run.inputs;
+  if (is_missing(folder / kCellsFile)) {
+    fail("it has neither {} nor {}; run the method again with --outputs cells,h5ad", kResultFile,
+         kCellsFile);
+  }
+  if (inputs.empty() || std::any_of(inputs.begin(), inputs.end(), is_missing)) {
+    fail(
+        "it has no {}, and the inputs are no longer where {} says; put them back, or run the "
+        "method "
+        "again with --outputs cells,h5ad",
+        kResultFile, kRunFile);
+  }
+  loaded.dataset =
+      read_sources(find_sources(inputs, options), options, journal, !options.features.empty())
+          .dataset;
+  const Table cells = read_csv(folder / kCellsFile, {"sample", "cell_id", kDomain});
+  const Names& ids = std::get<Names>(cells.at("cell_id"));
+  const auto is_same_id = [](const std::string& written, const std::string& id) {
+    return written == trim(id);
+  };
+  if (!std::equal(ids.begin(), ids.end(), loaded.dataset.cell_ids.begin(),
+                  loaded.dataset.cell_ids.end(), is_same_id)) {
+    fail("the cells of {} are no longer those of the inputs; run the method again", kCellsFile);
+  }
+  set_result(loaded.result, cells, contents);
+  restore_labels(loaded.result.columns);
+}
+
+}  // namespace
+
+void write_cells_csv(const fs::path& folder, const Dataset& dataset, const DomainResult& result) {
+  if (result.domains.size() != dataset.size() || result.confidence.size() != dataset.size()) {
+    throw std::logic_error("the result is not of this dataset");
+  }
+  CsvColumns columns = {{"sample", &dataset.samples}, {"cell_id", &dataset.cell_ids}};
+  for (std::size_t axis = 0; axis < dataset.coordinates.cols(); ++axis) {
+    columns.emplace_back(std::string(1, "xyz"[axis]),
+                         dataset.coordinates.view().slice_cols(axis, axis + 1));
+  }
+  columns.emplace_back(kDomain, &result.domains);
+  columns.emplace_back(kConfidence, &result.confidence);
+  add_columns(result.columns, columns);
+  write_csv(folder / kCellsFile, columns, dataset.size());
+}
+
+void write_result_tables(const fs::path& folder, const DomainResult& result) {
+  for (const auto& [name, table] : result.tables) write_csv(folder / (name + ".csv"), table);
+}
+
+void write_result_h5ad(const fs::path& folder, const RunRequest& request, const Dataset& dataset,
+                       const DomainResult& result, Journal& journal) {
+  Node root = carry_inputs(folder / kResultFile, request, dataset, journal);
+  add_result(root, request, dataset, result, journal);
+  root.close();
+}
+
+std::map<std::string, Table> read_result_tables(const fs::path& folder) {
+  std::map<std::string, Table> tables;
+  const ResultContents contents = read_result_contents(folder);
+  for (const auto& [name, text_columns] : contents.tables) {
+    const fs::path file = folder / fs::path(name + ".csv").filename();
+    if (fs::exists(file) && !fs::is_empty(file)) tables[name] = read_csv(file, text_columns);
+  }
+  return tables;
+}
+
+LoadedResult load_result(const fs::path& folder, const LoadOptions& options, Journal& journal) {
+  LoadedResult loaded{.run = read_run_json(folder)};
+  const ResultContents contents = read_result_contents(folder);
+  loaded.result.method = loaded.run.method;
+  ReadOptions read = loaded.run.read;
+  if (read.features.starts_with("obs/")) read.annotations.push_back(read.features.substr(4));
+  read.features = options.features.value_or(read.features);
+  read.foreign = options.foreign;
+  const auto stage = journal.stage("load");
+  Journal told_before;
+  naming_file(folder, [&] {
+    if (fs::exists(folder / kResultFile)) {
+      load_from_h5ad(folder / kResultFile, contents, read, loaded, told_before);
+    } else {
+      load_from_inputs(folder, contents, read, loaded, told_before);
+    }
+  });
+  loaded.result.tables = read_result_tables(folder);
+  return loaded;
+}
+
+}  // namespace parcella

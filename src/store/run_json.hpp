@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "parcella/core/names.hpp"
+#include "parcella/core/table.hpp"
+
+namespace parcella {
+
+/// The files that Parcella wrote, relative to `folder`. Nothing if it is no result folder.
+std::optional<Names> listed_files(const std::filesystem::path& folder);
+
+/// Lists `files` in the folder's run.json, which is made if there is none.
+void list_files(const std::filesystem::path& folder, const Names& files);
+
+/// What a result consists of, as run.json says.
+struct ResultContents {
+  Names domains;
+  Names columns;
+  Names embeddings;
+  std::map<std::string, Names> tables;  ///< With the columns that hold text.
+};
+ResultContents read_result_contents(const std::filesystem::path& folder);
+
+/// The tables that run.json names, as far as their files are there.
+std::map<std::string, Table> read_result_tables(const std::filesystem::path& folder);
+
+}  // namespace parcella
