@@ -17,11 +17,12 @@ constexpr int kDeepestNesting = 64;
 
 Polygon to_polygon(const Json& rings) {
   Polygon polygon;
-  for (const Json& ring : rings) {
-    auto& points = polygon.emplace_back();
-    points.reserve(ring.size());
-    for (const Json& point : ring)
-      points.push_back({point.at(0).get<double>(), point.at(1).get<double>()});
+  for (const Json& corners : rings) {
+    Ring& ring = polygon.shell.empty() ? polygon.shell : polygon.holes.emplace_back();
+    ring.reserve(corners.size());
+    for (const Json& corner : corners)
+      ring.push_back({corner.at(0).get<double>(), corner.at(1).get<double>()});
+    if (ring.size() > 1 && ring.front() == ring.back()) ring.pop_back();
   }
   return polygon;
 }
@@ -92,7 +93,8 @@ Point centroid(const Shape& shape) {
   double area = 0;
   double corners = 0;
   for (const Polygon& polygon : shape.polygons) {
-    for (const auto& ring : polygon) {
+    for (std::size_t r = 0; r <= polygon.holes.size(); ++r) {
+      const Ring& ring = r == 0 ? polygon.shell : polygon.holes[r - 1];
       double ring_area = 0;
       Point ring_moment{};
       for (std::size_t i = 0; i < ring.size(); ++i) {
@@ -108,7 +110,7 @@ Point centroid(const Shape& shape) {
         }
         ++corners;
       }
-      const double sign = (ring_area < 0) == (&ring == polygon.data()) ? -1 : 1;
+      const double sign = (ring_area < 0) == (r == 0) ? -1 : 1;
       area += sign * ring_area;
       for (const int axis : {0, 1}) moment[axis] += sign * ring_moment[axis];
     }

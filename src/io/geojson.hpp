@@ -7,16 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "parcella/analysis/shapes.hpp"
+
 namespace parcella {
 
-using Point = std::array<double, 2>;
-/// Its outline, and then its holes.
-using Polygon = std::vector<std::vector<Point>>;
+using Point = Ring::value_type;
 
 /// One GeoJSON feature. Points and lines give it no polygon.
 struct Shape {
   std::optional<std::int64_t> cell_id;
-  std::vector<Polygon> polygons;
+  std::vector<Polygon> polygons;  ///< Their rings run either way round.
 };
 
 /// Calls visit(shape) as the file is read, so that a file of a million cells is never held whole.

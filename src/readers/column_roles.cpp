@@ -1,70 +1,17 @@
-#include <array>
 #include <cctype>
 
+#include "parcella/readers/coordinate_names.hpp"
 #include "readers/cell_table.hpp"
 
 namespace parcella {
 namespace {
 
-/// The keys of coordinate columns, most trusted first, with '#' for the axis.
-constexpr std::array kAxisKeys = {"center#globalpx",
-                                  "#globalpx",
-                                  "#global",
-                                  "global#",
-                                  "#centroid",
-                                  "centroid#",
-                                  "centroid#um",
-                                  "centroid#px",
-                                  "#",
-                                  "##",
-                                  "#um",
-                                  "#px",
-                                  "#mm",
-                                  "center#",
-                                  "centre#",
-                                  "#center",
-                                  "#coord",
-                                  "#coordinate",
-                                  "coord#",
-                                  "#position",
-                                  "position#",
-                                  "pos#",
-                                  "#pos",
-                                  "cell#position",
-                                  "cell#",
-                                  "#location",
-                                  "locationcenter#",
-                                  "spatial#",
-                                  "#pixel",
-                                  "pixel#",
-                                  "#pixels",
-                                  "#centroidum"};
-
-std::optional<std::size_t> find_axis(const TableFile& file, std::string key, char axis) {
-  std::replace(key.begin(), key.end(), '#', axis);
-  std::optional<std::size_t> found;
-  for (std::size_t column = 0; column < file.width(); ++column) {
-    // R calls an unnamed first column "X", which is then not the only x.
-    if (file.key(column) == key && (!found || *found == 0)) found = column;
-  }
-  return found;
-}
-
 std::vector<std::vector<std::size_t>> guess_axes(const TableFile& file) {
-  for (const char* key : kAxisKeys) {
-    const auto x = find_axis(file, key, 'x');
-    const auto y = find_axis(file, key, 'y');
-    if (!x || !y) continue;
-    const auto z = find_axis(file, key, 'z');
-    if (z && file.profile(*z).is_numeric) return {{*x}, {*y}, {*z}};
-    return {{*x}, {*y}};
+  std::vector<std::vector<std::size_t>> axes;
+  for (const std::size_t column : find_coordinate_columns(file.names())) {
+    if (axes.size() < 2 || file.profile(column).is_numeric) axes.push_back({column});
   }
-  // scikit-image lists the row first.
-  const auto first = file.find({"centroid0"});
-  const auto second = file.find({"centroid1"});
-  if (!first || !second) return {};
-  if (const auto third = file.find({"centroid2"})) return {{*third}, {*second}, {*first}};
-  return {{*second}, {*first}};
+  return axes;
 }
 
 bool ends_with_id(const std::string& name) {

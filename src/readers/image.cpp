@@ -335,7 +335,7 @@ Dataset read_image(const fs::path& path, Input& input) {
       },
       "not among --markers");
   cells.kind = ValueKind::intensities;
-  cells.passive_features = find_passive_channels(cells.feature_names);
+  mark_non_markers(cells);
   return cells;
 }
 

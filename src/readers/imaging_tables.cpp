@@ -352,7 +352,7 @@ Dataset read_imaging_table(const TableFile& file, Input& input) {
   if (input.options.markers.empty()) drop_markers(description, layout, input);
   apply_selectors(file, layout, input);
   Dataset cells = read_cells(file, layout, input);
-  cells.passive_features = find_passive_channels(cells.feature_names);
+  mark_non_markers(cells);
   // Compensation leaves negative values, which would look normalised.
   if (input.format == "codex") cells.kind = ValueKind::intensities;
   return cells;

@@ -9,25 +9,6 @@ namespace {
 
 constexpr std::size_t kCellsNamed = 8;
 
-bool is_passive(const std::string& channel) {
-  if (matches_any(fold(channel), {"hh3", "histoneh3"})) return true;
-  // Each word counts, as in "DAPI (DAPI)", "Ir191_DNA1" or "cyc001_ch001:HOECHST1".
-  for (std::size_t begin = 0, end = 0; begin < channel.size(); begin = end + 1) {
-    end = std::min(channel.find_first_of(" _-.:()[]/", begin), channel.size());
-    std::string word = channel.substr(begin, end - begin);
-    if (matches_any(word, {"ir19[13]", "19[13]ir", "draq5", "a488", "a555", "a647"}) &&
-        (word[0] != 'A' || word == channel)) {
-      return true;
-    }
-    word.erase(word.find_last_not_of("0123456789") + 1);
-    if (matches_any(word, {"dapi", "hoechst", "hochst", "dna", "dsdna", "iridium", "blank", "empty",
-                           "background", "bg", "control", "*autofluorescence", "af"})) {
-      return !matches_any(channel, {"*dna?pk*", "*dna?pol*", "*dna?lig*", "?*af[0-9][0-9][0-9]*"});
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::string describe(const Omission& omission) {
@@ -99,12 +80,6 @@ void Input::filter_features(Dataset& dataset, const std::function<bool(std::size
   }
   omit("features", std::move(dropped), std::move(reason));
   keep_features(dataset, kept);
-}
-
-Names find_passive_channels(const Names& channels) {
-  Names passive;
-  std::copy_if(channels.begin(), channels.end(), std::back_inserter(passive), is_passive);
-  return passive.size() == channels.size() ? Names() : passive;
 }
 
 }  // namespace parcella

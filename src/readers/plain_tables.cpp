@@ -30,10 +30,7 @@ void drop_constant_z(Dataset& cells) {
 Dataset read_with_features(const TableFile& file, TableLayout layout, Input& input) {
   guess_features(file, layout, input);
   apply_selectors(file, layout, input);
-  Dataset cells = read_cells(file, layout, input);
-  // Genes such as DNA2 are no stains.
-  if (!layout.sparse) cells.passive_features = find_passive_channels(cells.feature_names);
-  return cells;
+  return read_cells(file, layout, input);
 }
 
 Dataset read_plain_table(const TableFile& file, Input& input) {
@@ -44,6 +41,7 @@ Dataset read_plain_table(const TableFile& file, Input& input) {
   note_axes(file, layout, input);
   Dataset cells = read_with_features(file, layout, input);
   drop_constant_z(cells);
+  mark_non_markers(cells);
   return cells;
 }
 
@@ -99,6 +97,7 @@ Dataset read_pair(const fs::path& values_path, const fs::path& positions_path,
   attach_positions(cells, read_cells(positions, places, input), positions_path, input);
   for (const fs::path& extra : extras) annotate(cells, extra, input);
   drop_constant_z(cells);
+  mark_non_markers(cells);
   return cells;
 }
 

@@ -8,6 +8,7 @@
 
 #include "io/files.hpp"
 #include "parcella/readers/inspect.hpp"
+#include "parcella/readers/non_markers.hpp"
 #include "parcella/readers/sample_sheet.hpp"
 
 namespace parcella {
@@ -92,8 +93,5 @@ void exclude_regions(Dataset& dataset, Input& input);
 
 /// Makes each core of a tissue microarray a sample. Stray cells go to the nearest core.
 void split_cores(Dataset& dataset, Input& input);
-
-/// Nuclear stains and blank channels.
-Names find_passive_channels(const Names& channels);
 
 }  // namespace parcella

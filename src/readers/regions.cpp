@@ -21,7 +21,8 @@ void mark_inside(const Polygon& polygon, double scale, const Matrix<double>& cel
     return std::partition_point(by_height.begin(), by_height.end(),
                                 [&](Index cell) { return cells(cell, 1) < y; });
   };
-  for (const auto& ring : polygon) {
+  for (std::size_t r = 0; r <= polygon.holes.size(); ++r) {
+    const Ring& ring = r == 0 ? polygon.shell : polygon.holes[r - 1];
     for (std::size_t i = 0; i < ring.size(); ++i) {
       check_interrupt();
       Edge edge{ring[i], ring[(i + 1) % ring.size()]};

@@ -18,7 +18,7 @@ struct SplitFormat {
 };
 
 /// Every other numeric column is a feature, or else a control.
-void add_features(const TableFile& file, TableLayout& layout, Patterns controls, Input& input) {
+void add_features(const TableFile& file, TableLayout& layout, Input& input) {
   Names dropped;
   bool is_whole = true;
   for (std::size_t column = 0; column < file.width(); ++column) {
@@ -27,7 +27,7 @@ void add_features(const TableFile& file, TableLayout& layout, Patterns controls,
     if (name.empty() || (column == 0 && name == "X") ||
         matches_any(file.key(column), {"cell", "cellid", "slideid"})) {
       layout.skipped.push_back(column);
-    } else if (matches_any(name, controls)) {
+    } else if (is_control(name)) {
       layout.skipped.push_back(column);
       dropped.push_back(name);
     } else if (file.profile(column).is_numeric || file.profile(column).is_empty) {
@@ -38,12 +38,6 @@ void add_features(const TableFile& file, TableLayout& layout, Patterns controls,
   layout.sparse = is_whole;
   input.omit("features", std::move(dropped), "controls");
   if (!input.options.markers.empty()) select_markers(file, layout, input.options.markers);
-}
-
-Dataset read_values(const TableFile& file, const TableLayout& layout, Input& input) {
-  Dataset cells = read_cells(file, layout, input);
-  if (!layout.sparse) cells.passive_features = find_passive_channels(cells.feature_names);
-  return cells;
 }
 
 /// The first column, unless R has put its row numbers before it.
@@ -71,9 +65,10 @@ Dataset read_merscope(const TableFile& values, const TableFile& positions, Input
   const Dataset places =
       read_positions(positions, {first_id(positions)}, {"center_x", "center_y"}, input);
   TableLayout layout{.id = {first_id(values)}};
-  add_features(values, layout, {"blank[-._]*"}, input);
-  Dataset cells = read_values(values, layout, input);
+  add_features(values, layout, input);
+  Dataset cells = read_cells(values, layout, input);
   attach_positions(cells, places, positions.path(), input);
+  mark_non_markers(cells);
   return cells;
 }
 
@@ -107,16 +102,14 @@ Dataset read_cosmx(const TableFile& values, const TableFile& positions, Input& i
                                         {"CenterX_global_px", "CenterY_global_px"}, input);
   TableLayout layout{.id = cosmx_key(values)};
   layout.skipped = layout.id;
-  add_features(
-      values, layout,
-      {"NegPrb*", "Negative*", "SystemControl*", "FalseCode*", "Ms[ ._]IgG*", "Rb[ ._]IgG*"},
-      input);
-  Dataset cells = read_values(values, layout, input);
+  add_features(values, layout, input);
+  Dataset cells = read_cells(values, layout, input);
   if (!layout.sparse) cells.kind = ValueKind::intensities;
   input.filter_cells(
       cells, [&](std::size_t cell) { return !cells.cell_ids[cell].ends_with("_0"); },
       "cell_ID 0 collects the transcripts of no cell");
   attach_positions(cells, places, positions.path(), input);
+  mark_non_markers(cells);
   return cells;
 }
 

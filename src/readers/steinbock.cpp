@@ -45,7 +45,7 @@ Dataset read_image(const fs::path& intensities, const fs::path& regionprops, Inp
   const std::string prefix = stem_of(intensities) + "_";
   for (std::string& id : cells.cell_ids) id.insert(0, prefix);
   cells.kind = ValueKind::intensities;
-  cells.passive_features = find_passive_channels(cells.feature_names);
+  mark_non_markers(cells);
   return cells;
 }
 

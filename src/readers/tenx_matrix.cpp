@@ -128,7 +128,7 @@ Dataset read_tenx_matrix(const fs::path& path, Input& input) {
     if (wanted == Names{kGenes}) read.cells.kind = ValueKind::counts;
     if (wanted == Names{kProteins}) {
       read.cells.kind = ValueKind::intensities;
-      read.cells.passive_features = find_passive_channels(read.cells.feature_names);
+      mark_non_markers(read.cells);
     }
     return std::move(read.cells);
   });

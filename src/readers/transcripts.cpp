@@ -12,11 +12,6 @@ namespace {
 constexpr double kLeastQuality = 20;
 constexpr std::size_t kParts = kPatchParts * kPatchParts;
 
-bool is_control(const std::string& name) {
-  return matches_any(name, {"NegControl*", "Blank[-._]*", "antisense_*", "Unassigned*",
-                            "Deprecated*", "Intergenic_Region*", "GenomicControl*"});
-}
-
 /// The gene, x and y, if it is a table of transcripts.
 std::optional<Selection> select_columns(const TableFile& file) {
   for (const auto& [gene, x, y] :
