@@ -27,4 +27,5 @@ dependencies:
   - pugixml
   - python>=3.11
   - tbb-devel
+  - time
   - zlib

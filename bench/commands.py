@@ -5,7 +5,6 @@ import inspect
 import re
 import subprocess
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,9 +15,16 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import scanpy  # noqa: F401 - so that `umap` is not timed with the import.
 from anndata import AnnData
-from measuring import Cost, make_parser, measure, print_row
 
 import parcella as pc
+from bench.measuring import (
+    Cost,
+    make_parser,
+    measure_call,
+    measure_process,
+    print_header,
+    print_row,
+)
 
 TISSUE = {"n_samples": 8, "n_domains": 7, "n_rare": 1, "imbalance": 3, "seed": 2027}
 SMALL = TISSUE | {"n_cells": 900, "pattern": "layers", "values": "intensities", "n_features": 45}
@@ -87,6 +93,8 @@ FUNCTIONS: dict[str, Callable[[Any], object]] = {
 }
 # The time is scanpy's, and minutes on the large input.
 ONLY_SMALL = {"tl.umap"}
+# The time is the network's.
+NOT_TIMED = {"example", "pc.example"}
 
 
 def public_functions() -> set[str]:
@@ -119,31 +127,26 @@ def write_sheet(cells: AnnData) -> None:
 def time_commands(parcella: str, simulation: dict[str, Any]) -> dict[str, Cost]:
     options = " ".join(f"--{key.removeprefix('n_')} {value}" for key, value in simulation.items())
     return {
-        line: measure(parcella, *line.format(simulation=options).split(), "-q") for line in COMMANDS
+        line: measure_process(parcella, *line.format(simulation=options).split(), "-q")[1]
+        for line in COMMANDS
     }
 
 
 def time_functions(names: Iterable[str], state: SimpleNamespace) -> dict[str, float]:
     seconds = {}
     for name in names:
-        start = time.perf_counter()
-        state.made[name] = FUNCTIONS[name](state)
-        seconds[name] = time.perf_counter() - start
+        state.made[name], cost = measure_call(FUNCTIONS[name], state)
+        seconds[name] = cost.seconds
         plt.close("all")
     return seconds
 
 
-def print_header(first: str, *numbers: str) -> None:
-    print_row(first, *numbers)
-    print("|---" + "|--:" * len(numbers) + "|")
-
-
 def main() -> None:
-    settings = make_parser(__doc__).parse_args()
+    settings = make_parser(__doc__, runs_command=True).parse_args()
     parcella = settings.parcella
     if Path(parcella).is_file():
         parcella = str(Path(parcella).absolute())
-    if missing := untimed(parcella):
+    if missing := untimed(parcella) - NOT_TIMED:
         raise SystemExit(f"add these to {Path(__file__).name}: {', '.join(sorted(missing))}")
     warnings.simplefilter("ignore")
     mpl.use("Agg")

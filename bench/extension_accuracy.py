@@ -2,35 +2,35 @@
 
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 import anndata as ad
 import numpy as np
 import pandas as pd
-from measuring import make_parser, print_row
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 import parcella as pc
+from bench.data import read, read_all, sample_rows
+from bench.measuring import make_parser, print_row
 
 Task = tuple[str, ad.AnnData, list[ad.AnnData]]
 
 
 def split(name: str, adata: ad.AnnData, in_reference: int) -> Task:
-    groups = list(adata.obs.groupby("sample", observed=True).indices.values())
+    groups = sample_rows(adata)
     queries = [adata[rows].copy() for rows in groups[in_reference:]]
     return name, adata[np.concatenate(groups[:in_reference])].copy(), queries
 
 
-def tasks(data: Path) -> Iterator[Task]:
-    first, *others = map(ad.read_h5ad, sorted(data.glob("annotated/dlpfc_counts_*")))
+def tasks() -> Iterator[Task]:
+    first, *others = read_all("annotated/dlpfc_counts_*")
     yield "DLPFC", first, others
-    kidney = ad.read_h5ad(data / "cohorts/kidney_codex.h5ad")
+    kidney = read("cohorts/kidney_codex")
     kidney = kidney[kidney.obs["scgp_published"].notna()].copy()
     names = ["proximal tubule", "interstitium", "distal tubule", "glomerulus", "vessel"]
     kidney.obs["truth"] = pd.Categorical.from_codes(kidney.obs["scgp_published"].astype(int), names)
     yield split("Kidney", kidney, 2)
-    yield split("STARmap", ad.read_h5ad(data / "annotated/starmap_mpfc.h5ad"), 1)
-    yield split("BaristaSeq", ad.read_h5ad(data / "annotated/baristaseq.h5ad"), 1)
+    yield split("STARmap", read("annotated/starmap_mpfc"), 1)
+    yield split("BaristaSeq", read("annotated/baristaseq"), 1)
     yield split("Simulated intensities", pc.simulate(seed=1), 2)
     yield split("Simulated counts", pc.simulate(values="counts", seed=1), 2)
 
@@ -43,7 +43,8 @@ def scored_cells(query: ad.AnnData, reference: pc.Reference, variant: str) -> pd
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    everything = list(tasks(make_parser(__doc__).parse_args().shared / "data"))
+    make_parser(__doc__).parse_args()
+    everything = list(tasks())
     variants = ("adaptive", "paper")
     print_row("Data", *(f"{what}, {variant}" for variant in variants for what in ("ARI", "novel")))
     for name, labelled, queries in everything:

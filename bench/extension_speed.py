@@ -1,19 +1,19 @@
 """Time `extend` beside the paper's steps on scikit-learn and leidenalg, in memory on both sides."""
 
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 
 import anndata as ad
 import igraph
 import leidenalg
 import numpy as np
-from measuring import large_input, make_parser
 from scipy.spatial import Delaunay
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import parcella as pc
+from bench.data import sample_rows
+from bench.make_cohort import large_input
+from bench.measuring import make_parser, measure_call
 
 TARGET = 10
 
@@ -66,22 +66,16 @@ def extend_in_python(query: ad.AnnData, nodes: np.ndarray, labels: np.ndarray) -
     return partition.membership[:n]
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def main() -> int:
-    query = ad.read_h5ad(large_input(make_parser(__doc__).parse_args(), "cells", 137_654))
+    make_parser(__doc__).parse_args()
+    query = ad.read_h5ad(large_input("cells", 137_654))
     pc.tl.scgp(query, n_domains=5)
-    samples = [
-        query[rows].copy() for rows in query.obs.groupby("sample", observed=True).indices.values()
-    ]
+    samples = [query[rows].copy() for rows in sample_rows(query)]
     nodes, labels = select_pseudo_nodes(samples[0])
     references = {1: pc.tl.reference(samples[0]), len(samples): pc.tl.reference(query)}
 
-    theirs = seconds(lambda: [extend_in_python(sample, nodes, labels) for sample in samples])
+    _, cost = measure_call(lambda: [extend_in_python(one, nodes, labels) for one in samples])
+    theirs = cost.seconds
     print(
         f"{query.n_obs} cells in {len(samples)} samples; scikit-learn and leidenalg: {theirs:.2f} s"
     )
@@ -89,7 +83,7 @@ def main() -> int:
     for size, reference in references.items():
         for variant in ("adaptive", "paper"):
             work = partial(pc.tl.extend, query, reference, variant=variant)
-            ours = float(np.median([seconds(work) for _ in range(3)]))
+            ours = float(np.median([measure_call(work)[1].seconds for _ in range(3)]))
             slowest = max(slowest, ours)
             print(
                 f"{variant}, reference of {size} samples: {ours:.2f} s, ratio {theirs / ours:.1f}"

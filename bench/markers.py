@@ -1,17 +1,13 @@
-"""Time markers beside scanpy's on the same simulated counts, and check that they agree.
+"""Time markers beside scanpy's on the same simulated counts, and check that they agree."""
 
-Usage: python bench/markers.py [--cells 200000] [--genes 5000] [--scanpy-genes N]
-"""
-
-import argparse
 import sys
-import time
 
 import numpy as np
 import scanpy as sc
 from anndata import AnnData
 
 import parcella as pc
+from bench.measuring import make_parser, measure_call
 
 TARGET = 5
 
@@ -21,7 +17,7 @@ def scanpy_markers(adata: AnnData) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = make_parser(__doc__)
     parser.add_argument("--cells", type=int, default=200_000)
     parser.add_argument("--genes", type=int, default=5000)
     parser.add_argument("--scanpy-genes", type=int, help="give scanpy only the first genes")
@@ -41,11 +37,8 @@ def main() -> int:
     logged = logged[:, : settings.scanpy_genes].copy()
     scanpy_markers(logged[:: settings.cells // 2000, :50].copy())  # Compiles its loops.
 
-    start = time.perf_counter()
-    ours = pc.tl.markers(counts, key="truth")
-    middle = time.perf_counter()
-    scanpy_markers(logged)
-    our_time, their_time = middle - start, time.perf_counter() - middle
+    ours, cost = measure_call(pc.tl.markers, counts, key="truth")
+    our_time, their_time = cost.seconds, measure_call(scanpy_markers, logged)[1].seconds
 
     theirs = sc.get.rank_genes_groups_df(logged, None).set_index(["group", "names"])["scores"]
     scores = ours.set_index(["domain", "feature"])["score"].loc[theirs.index]

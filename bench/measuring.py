@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Time and peak memory, of a process or of a call. Needs only the standard library and GNU time."""
 
 import argparse
 import json
@@ -7,52 +7,94 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-# The shared tools write string arrays that anndata 0.12 takes only on request.
-os.environ["ANNDATA_ALLOW_WRITE_NULLABLE_STRINGS"] = "1"
+from bench import ROOT
+
+Result = TypeVar("Result")
+WATCH_SECONDS = 0.1
 
 
 class Cost(NamedTuple):
     seconds: float
-    peak_mb: float
+    cpu_seconds: float  # Of all threads, in user and kernel mode.
+    peak_mb: float  # The largest resident size, in MiB.
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--shared", type=Path, default=SHARED, help="the data and tools")
-    parser.add_argument("--parcella", default="parcella", help="the command to measure")
-    parser.add_argument("--cache", type=Path, default=Path("build/bench"), help="for large inputs")
-    return parser
+class CommandFailed(SystemExit):
+    """Ends a benchmark with the command's last words, unless the benchmark scores failures."""
 
 
-def measure(*command: object) -> Cost:
-    """A whole process. GNU time starts it, since a child of this one would inherit its peak."""
-    with tempfile.NamedTemporaryFile("r") as report:
-        call = ["/usr/bin/time", "-f", "%M", "-o", report.name, *map(str, command)]
+def measure_process(
+    *command: object, cwd: Path | None = None, watch: Callable[[int], None] | None = None
+) -> tuple[str, Cost]:
+    """What a command prints, and its cost. `watch` is polled with the id of the command's parent.
+
+    GNU time starts it, since a child of this process would inherit this process's peak.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        usage, printed, errors = (Path(folder, name) for name in ("usage", "printed", "errors"))
+        words = [str(word) for word in command]
+        call = ["time", "--format=%U %S %M", f"--output={usage}", *words]
         start = time.perf_counter()
-        subprocess.run(call, check=True, stdout=subprocess.DEVNULL)
-        return Cost(time.perf_counter() - start, int(report.read()) / 1024)
+        with (
+            printed.open("w") as stdout,
+            errors.open("w") as stderr,
+            subprocess.Popen(call, cwd=cwd, stdout=stdout, stderr=stderr) as process,
+        ):
+            while watch and process.poll() is None:
+                watch(process.pid)
+                time.sleep(WATCH_SECONDS)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            last_words = errors.read_text(errors="replace").strip()[-600:]
+            raise CommandFailed(f"{' '.join(words)}: exit {process.returncode}: {last_words}")
+        user, kernel, kibibytes = map(float, usage.read_text().split())
+        return printed.read_text(), Cost(seconds, user + kernel, kibibytes / 1024)
 
 
-def large_input(settings: argparse.Namespace, kind: str, size: int) -> Path:
-    path = Path(settings.cache, f"{kind}_{size}.h5ad")
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tool = settings.shared / "tools/make_cohort.py"
-        subprocess.run([sys.executable, tool, kind, str(size), path], check=True)
-    return path
+def measure_call(work: Callable[..., Result], *args: Any, **kwargs: Any) -> tuple[Result, Cost]:
+    """What a function returns, and its cost. The peak is that of this process so far."""
+    start, cpu_start = time.perf_counter(), time.process_time()
+    result = work(*args, **kwargs)
+    return result, Cost(time.perf_counter() - start, time.process_time() - cpu_start, peak_mb())
 
 
-def yardstick(settings: argparse.Namespace, path: Path, resolution: float) -> Any:
-    tool = settings.shared / "tools/yardstick.py"
-    call = [sys.executable, tool, path, "--resolution", str(resolution)]
-    return json.loads(subprocess.run(call, check=True, stdout=subprocess.PIPE).stdout)
+def peak_mb(pid: int | None = None) -> float:
+    """The peak so far of a running process, by default this one; 0 if it has ended."""
+    try:
+        status = Path(f"/proc/{pid or os.getpid()}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    except (OSError, IndexError):
+        return 0
+
+
+def run_yardstick(module: str, *arguments: object, python: object = sys.executable) -> Any:
+    """The JSON that a module of this package prints last, with its process's `peak_mb` added."""
+    call = ["env", f"PYTHONPATH={ROOT}", python, "-m", f"bench.{module}", *arguments]
+    printed, cost = measure_process(*call)
+    return json.loads(printed.splitlines()[-1]) | {"peak_mb": cost.peak_mb}
+
+
+def make_parser(description: str | None, *, runs_command: bool = False) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # Some benchmarks pass the options that they do not know on.
+    )
+    if runs_command:
+        parser.add_argument("--parcella", default="parcella", help="the command to measure")
+    return parser
 
 
 def print_row(*cells: object) -> None:
     """One row of a Markdown table."""
     texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
+
+
+def print_header(first: str, *numbers: str) -> None:
+    print_row(first, *numbers)
+    print("|---" + "|--:" * len(numbers) + "|")

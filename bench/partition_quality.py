@@ -1,28 +1,21 @@
 """What the default method must do besides scoring well: one figure or two for each property."""
 
-from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import anndata as ad
 import numpy as np
 import pandas as pd
-from measuring import make_parser
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import parcella as pc
+from bench.data import first_section, read
+from bench.measuring import make_parser
 
 SETS = [
     *("dlpfc_pcs", "dlpfc_counts_151673", "breast_pcs", "her2", "olfactory_bulb", "pdac"),
     *("starmap_mpfc", "baristaseq", "osmfish", "merfish_pcs"),
 ]
-
-
-def first_sections(data: Path) -> Iterator[tuple[str, ad.AnnData]]:
-    for name in SETS:
-        adata = ad.read_h5ad(data / f"annotated/{name}.h5ad")
-        yield name, adata[adata.obs["sample"] == adata.obs["sample"].iloc[0]].copy()
 
 
 def partitioned(adata: ad.AnnData, k: int | None = None, **options: Any) -> pd.DataFrame:
@@ -44,10 +37,11 @@ def best_f1(obs: pd.DataFrame, truth: str) -> pd.Series:
     )
 
 
-def stability(data: Path) -> None:
+def stability() -> None:
     """Agreement between ten seeds, each on shuffled rows, and where the errors lie."""
     rows = {}
-    for name, section in first_sections(data):
+    for name in SETS:
+        section = first_section(name)
         orders = [np.random.default_rng(seed).permutation(section.n_obs) for seed in range(10)]
         runs = [
             partitioned(section[order].copy(), seed=seed).loc[section.obs_names]
@@ -69,13 +63,13 @@ def stability(data: Path) -> None:
     print(table.round(3).to_string())
 
 
-def kidney(data: Path) -> None:
-    obs = partitioned(ad.read_h5ad(data / "cohorts/kidney_codex.h5ad"), 5)
+def kidney() -> None:
+    obs = partitioned(read("cohorts/kidney_codex"), 5)
     scores = best_f1(obs, "scgp_published").rename(index=int)
     print(f"kidney: F1 {scores[3]:.3f} on glomeruli, {scores[4]:.3f} on vessels")
 
 
-def shapes(_data: Path) -> None:
+def shapes() -> None:
     """Simulated tissues with thin or very unequal domains, five seeds each."""
     cases: dict[str, dict[str, Any]] = {
         "thin layers": {"pattern": "thin-layers"},
@@ -89,10 +83,10 @@ def shapes(_data: Path) -> None:
         print(f"{name}: ARI {np.mean([*map(accuracy, runs)]):.3f}, worst domain's F1 {worst:.3f}")
 
 
-def sketch(data: Path) -> None:
+def sketch() -> None:
     """The default sketch, and a far smaller one, against a fit of every mixture to every cell."""
     cases = {
-        "spleen": ad.read_h5ad(data / "annotated/spleen_celltypes.h5ad"),
+        "spleen": read("annotated/spleen_celltypes"),
         "simulated": pc.simulate(n_samples=10, n_cells=10_000, n_domains=8, n_rare=2, imbalance=5),
     }
     for name, adata in cases.items():
@@ -110,7 +104,7 @@ def main() -> None:
     parser.add_argument("--checks", nargs="+", choices=checks, default=list(checks))
     args = parser.parse_args()
     for name in args.checks:
-        checks[name](args.shared / "data")
+        checks[name]()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,17 @@
 """Draw docs/domains.png: results on two real tissues."""
 
-import anndata as ad
 import matplotlib.pyplot as plt
-from measuring import make_parser
 
 import parcella as pc
+from bench import ROOT
+from bench.data import read
+from bench.measuring import make_parser
 
 
 def main() -> None:
-    data = make_parser(__doc__).parse_args().shared / "data"
-    cortex = ad.read_h5ad(data / "annotated/dlpfc_counts_151673.h5ad")
-    kidney = ad.read_h5ad(data / "cohorts/kidney_codex.h5ad")
+    make_parser(__doc__).parse_args()
+    cortex = read("annotated/dlpfc_counts_151673")
+    kidney = read("cohorts/kidney_codex")
     pc.tl.partition(cortex, n_domains=7)
     pc.tl.scgp(kidney, n_domains=5)
     region = kidney[kidney.obs["sample"] == kidney.obs["sample"].cat.categories[3]].copy()
@@ -24,7 +25,7 @@ def main() -> None:
     for ax, (adata, key, title) in zip(axes, panels, strict=True):
         pc.pl.domains(adata, key=key, ax=ax)
         ax.set_title(title, fontsize=10)
-    figure.savefig("docs/domains.png", dpi=90)
+    figure.savefig(ROOT / "docs/domains.png", dpi=90)
 
 
 if __name__ == "__main__":

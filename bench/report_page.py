@@ -3,12 +3,10 @@
 Needs the test dependencies and Chromium. Exits with 1 if a page exceeds 25 MB or 3 s.
 """
 
-import argparse
 import shutil
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from anndata import AnnData
 from playwright.sync_api import Browser, sync_playwright
 
 import parcella as pc
+from bench.measuring import make_parser, measure_call
 
 MOST_MEGABYTES = 25
 MOST_SECONDS = 3
@@ -42,17 +41,19 @@ def noise(cells: int) -> AnnData:
 def seconds_to_open(browser: Browser, path: Path) -> tuple[float, float]:
     """Until the map and the gallery are painted; and to paint the map again."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
-    start = time.perf_counter()
-    page.goto(path.as_uri())
-    page.wait_for_selector("body[data-ready]")
-    opened = time.perf_counter() - start
+
+    def load() -> None:
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-ready]")
+
+    opened = measure_call(load)[1].seconds
     repainted = page.evaluate("{ const t = performance.now(); paintMap(); performance.now() - t }")
     page.close()
     return opened, repainted / 1000
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--cells", type=int, default=1_000_000)
     cells = parser.parse_args().cells
     cases = {
@@ -66,13 +67,11 @@ def main() -> int:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, make in cases.items():
             adata = make()
-            start = time.perf_counter()
-            path = pc.report(adata, Path(folder) / "report.html", force=True)
-            written = time.perf_counter() - start
+            path, cost = measure_call(pc.report, adata, Path(folder) / "report.html", force=True)
             trials = [seconds_to_open(browser, path) for _ in range(3)]
             opened, repainted = map(statistics.median, zip(*trials, strict=True))
             megabytes = path.stat().st_size / 1e6
-            print(f"{name:20} {megabytes:6.1f} {written:8.2f} {opened:7.2f} {repainted:10.2f}")
+            print(f"{name:20} {megabytes:6.1f} {cost.seconds:8.2f} {opened:7.2f} {repainted:10.2f}")
             is_met &= megabytes < MOST_MEGABYTES and opened < MOST_SECONDS
     return 0 if is_met else 1
 

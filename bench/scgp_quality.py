@@ -6,13 +6,15 @@ from typing import Any
 import anndata as ad
 import igraph
 import numpy as np
-from measuring import large_input, make_parser, print_row
 from scipy import sparse
 from scipy.spatial import cKDTree
 from sklearn.metrics import adjusted_rand_score, f1_score
 from sklearn.neighbors import NearestNeighbors
 
 import parcella as pc
+from bench.data import read, sample_rows
+from bench.make_cohort import large_input
+from bench.measuring import make_parser, print_row
 from parcella import _core
 from parcella.tl._method import prepare_input
 
@@ -70,7 +72,7 @@ def missegmented(kidney: ad.AnnData, spill: float, lost: float) -> ad.AnnData:
     """Each cell takes up to `spill` of its signal from its nearest cell, and `lost` are missed."""
     rng = np.random.default_rng(0)
     noisy = kidney.copy()
-    for rows in kidney.obs.groupby("sample", observed=True).indices.values():
+    for rows in sample_rows(kidney):
         positions = kidney.obsm["spatial"][rows]
         nearest = rows[cKDTree(positions).query(positions, 2)[1][:, 1]]
         share = rng.uniform(0, spill, (len(rows), 1))
@@ -80,14 +82,13 @@ def missegmented(kidney: ad.AnnData, spill: float, lost: float) -> ad.AnnData:
 
 
 def main() -> None:
-    settings = make_parser(__doc__).parse_args()
-    cohorts = settings.shared / "data/cohorts"
+    make_parser(__doc__).parse_args()
     for name in ("kidney_codex", "head_neck_codex", "seqfish_embryo", "starmap_3d"):
-        features = tissue_of(ad.read_h5ad(cohorts / f"{name}.h5ad")).features()
+        features = tissue_of(read(f"cohorts/{name}")).features()
         print(f"recall on {name}: {recall(features):.3f}")
 
-    kidney = ad.read_h5ad(cohorts / "kidney_codex.h5ad")
-    for adata in (kidney, ad.read_h5ad(large_input(settings, "cells", 137_654))):
+    kidney = read("cohorts/kidney_codex")
+    for adata in (kidney, ad.read_h5ad(large_input("cells", 137_654))):
         ours, theirs = potts_qualities(tissue_of(adata), 4 / adata.n_obs)
         print(f"Potts quality on {adata.n_obs} cells: {ours:.0f}; igraph {theirs:.0f}")
 

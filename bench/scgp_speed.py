@@ -4,7 +4,8 @@ import statistics
 import sys
 import tempfile
 
-from measuring import large_input, make_parser, measure, yardstick
+from bench.make_cohort import large_input
+from bench.measuring import make_parser, measure_process, run_yardstick
 
 CELLS = 137_654
 RESOLUTION = 3e-5
@@ -13,19 +14,19 @@ MOST_MB = 300
 
 
 def main() -> int:
-    parser = make_parser(__doc__)
+    parser = make_parser(__doc__, runs_command=True)
     parser.add_argument("--repeats", type=int, default=3)
     settings = parser.parse_args()
-    path = large_input(settings, "cells", CELLS)
+    path = large_input("cells", CELLS)
     with tempfile.TemporaryDirectory() as out:
         options = f"--resolution {RESOLUTION} --neighbors 4 --outputs cells --force --quiet".split()
         call = [settings.parcella, "scgp", path, "-o", out, *options]
-        costs = [measure(*call) for _ in range(settings.repeats)]
-    seconds, peak_mb = map(statistics.median, zip(*costs, strict=True))
-    theirs = yardstick(settings, path, RESOLUTION)
+        costs = [measure_process(*call)[1] for _ in range(settings.repeats)]
+    seconds, _, peak_mb = map(statistics.median, zip(*costs, strict=True))
+    theirs = run_yardstick("yardsticks.scgp", path, "--resolution", RESOLUTION)
     ratio = theirs["seconds"] / seconds
     print(f"parcella: {seconds:.2f} s, {peak_mb:.0f} MB")
-    print(f"yardstick: {theirs['seconds']:.2f} s, {theirs['peak_mb']} MB, {theirs['stages']}")
+    print(f"yardstick: {theirs['seconds']:.2f} s, {theirs['peak_mb']:.0f} MB, {theirs['stages']}")
     print(f"ratio {ratio:.1f} (target {LEAST_RATIO})")
     return int(ratio < LEAST_RATIO or peak_mb > MOST_MB)
 

@@ -32,6 +32,7 @@ if [[ ${1:-} == test ]]; then
     clang-format
     clang-tidy
     git
+    time
   )
 fi
 

@@ -1,6 +1,5 @@
 """Run Parcella on the peers' sections and print one Markdown table of all cached results."""
 
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from contextlib import redirect_stdout
@@ -9,26 +8,34 @@ from sys import stderr
 
 import pandas as pd
 from scipy.stats import wilcoxon
-from sections import Section, accuracy, argument_parser, blinded_sections, load, save, set_means
+
+from bench.data import read_domains
+from bench.measuring import CommandFailed, measure_process
+from bench.peers.sections import (
+    Section,
+    accuracy,
+    argument_parser,
+    blinded_sections,
+    load,
+    save,
+    set_means,
+)
 
 METHODS = ["partition", "scgp", "sgae"]
 
 
 def measure(parcella: str, method: str, section: Section) -> Mapping[str, float | str]:
     with tempfile.TemporaryDirectory() as scratch:
-        out, usage = Path(scratch, "out"), Path(scratch, "usage")
-        # GNU time, because a direct child's peak memory would start at this script's own.
-        call = ["time", "-f", "%U %S %M", "-o", str(usage), parcella, method, str(section.path)]
+        out = Path(scratch, "out")
+        call = [parcella, method, str(section.path)]
         call += ["-o", str(out), "-k", str(section.k), "--outputs", "cells", "--threads", "1"]
         if not section.has_counts:
             call += ["--features", "obsm/X_pca"]
-        done = subprocess.run(call, capture_output=True, text=True, check=False)
-        if done.returncode:
-            return {"error": f"exit {done.returncode}: {done.stderr.strip()[-300:]}"}
-        user, system, kilobytes = map(float, usage.read_text().split())
-        cells = pd.read_csv(out / "cells.csv", dtype=str, keep_default_na=False)
-    cost = {"cpu_seconds": user + system, "peak_mb": kilobytes / 1024}
-    return accuracy(section, cells["domain"].to_numpy()) | cost
+        try:
+            _, cost = measure_process(*call)
+        except CommandFailed as error:
+            return {"error": str(error)}
+        return accuracy(section, read_domains(out)) | cost._asdict()
 
 
 def versus(ours: pd.Series, theirs: pd.Series) -> dict[str, str]:
@@ -71,14 +78,16 @@ def main() -> None:
     args = parser.parse_args()
     if args.parcella:
         with tempfile.TemporaryDirectory() as scratch, redirect_stdout(stderr):
-            for section in blinded_sections(args.data, args.sets, Path(scratch)):
+            for section in blinded_sections(args.sets, Path(scratch)):
                 for method in args.methods:
                     outcome = measure(args.parcella, method, section)
                     save(args.results, f"parcella_{method}", section, outcome)
     table = load(args.results)
     table = table[table["set"].isin(args.sets)]
     if table.empty:
-        raise SystemExit(f"no results in {args.results}: run run_peers.py or give --parcella")
+        raise SystemExit(
+            f"no results in {args.results}: run bench.peers.run_peers or give --parcella"
+        )
     print(markdown(table, f"parcella_{args.methods[0]}"))
 
 

@@ -15,9 +15,10 @@ import numpy as np
 import scanpy as sc
 from anndata import AnnData
 from scipy import sparse
-from sections import Layout
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
+
+from bench.peers.sections import Layout
 
 Recipe = Callable[[AnnData, int, Layout], Any]  # data, domains wanted, layout -> labels
 LATTICE_NEIGHBORS = {"hexagon": 6, "square": 4}

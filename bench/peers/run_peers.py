@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-import resource
 import tempfile
-import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -16,17 +14,23 @@ from typing import Any
 
 import anndata as ad
 import numpy as np
-from recipes import PEERS, as_input
-from sections import SETS, Section, accuracy, argument_parser, blinded_sections, result_path, save
+
+from bench.measuring import measure_call, peak_mb
+from bench.peers.recipes import PEERS, as_input
+from bench.peers.sections import (
+    SETS,
+    Section,
+    accuracy,
+    argument_parser,
+    blinded_sections,
+    result_path,
+    save,
+)
 
 
 def in_child(start: str, function: Callable[..., Any], *arguments: object) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context(start)) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def warm_up(peer: str) -> None:
@@ -46,11 +50,9 @@ def measure(peer: str, section: Section) -> dict[str, float]:
     idle = peak_mb()
     data = as_input(ad.read_h5ad(section.path))
     np.random.seed(100)  # BANKSY and SpaGCN draw from the global generator
-    start = time.process_time()
     with redirect_stdout(StringIO()):
-        labels = PEERS[peer](data, section.k, SETS[section.set])
-    cost = {"cpu_seconds": time.process_time() - start, "peak_mb": peak_mb(), "idle_mb": idle}
-    return accuracy(section, np.asarray(labels).astype(str)) | cost
+        labels, cost = measure_call(PEERS[peer], data, section.k, SETS[section.set])
+    return accuracy(section, np.asarray(labels).astype(str)) | cost._asdict() | {"idle_mb": idle}
 
 
 def run_peer(peer: str, sections: list[Section], results: Path) -> None:
@@ -72,7 +74,7 @@ def main() -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"  # read when each peer's process starts
     with tempfile.TemporaryDirectory() as scratch:
-        sections = list(blinded_sections(args.data, args.sets, Path(scratch)))
+        sections = list(blinded_sections(args.sets, Path(scratch)))
         for peer in args.peers:
             missing = [s for s in sections if not result_path(args.results, peer, s).exists()]
             if missing:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import anndata as ad
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+from bench.data import agreement, blinded, sections, truth_codes
+from bench.measuring import make_parser
 
 Layout = Literal["hexagon", "square", "cells"]
 
@@ -42,39 +43,23 @@ class Section:
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     """The options that both scripts share."""
-    parser = argparse.ArgumentParser(description=description)
+    parser = make_parser(description)
     parser.add_argument("results", type=Path, help="folder of cached results")
-    shared = Path(__file__).resolve().parents[3] / "shared"
-    parser.add_argument("--data", type=Path, default=shared, help="default: ../shared")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS), metavar="SET")
     return parser
 
 
-def blinded_sections(data: Path, sets: list[str], scratch: Path) -> Iterator[Section]:
-    ad.settings.allow_write_nullable_strings = True  # the annotated files hold them
+def blinded_sections(sets: list[str], scratch: Path) -> Iterator[Section]:
     for name in sets:
-        files = sorted((data / "data/annotated").glob(f"{name}*.h5ad"))
-        if not files:
-            raise SystemExit(f"no {name}*.h5ad in {data / 'data/annotated'}: set --data")
-        for whole in map(ad.read_h5ad, files):
-            for sample, rows in whole.obs.groupby("sample", observed=True).indices.items():
-                part = whole[rows].copy()
-                kept = {key: part.obsm[key] for key in ("spatial", "X_pca") if key in part.obsm}
-                path = scratch / f"{name}.{sample}.h5ad"
-                ad.AnnData(part.X, part.obs[["sample"]], part.var[[]], obsm=kept).write_h5ad(path)
-                truth = pd.Categorical(part.obs["truth"]).remove_unused_categories()
-                k = len(truth.categories)
-                yield Section(name, str(sample), path, part.n_vars > 0, truth.codes, k)
+        for adata in sections(name):
+            sample, truth = str(adata.obs["sample"].iloc[0]), truth_codes(adata)
+            path = scratch / f"{name}.{sample}.h5ad"
+            blinded(adata).write_h5ad(path)
+            yield Section(name, sample, path, adata.n_vars > 0, truth, int(truth.max()) + 1)
 
 
 def accuracy(section: Section, labels: np.ndarray) -> dict[str, float]:
-    """Unassigned cells, whose label is empty, count as one more domain."""
-    known = section.truth >= 0
-    return {
-        "ari": adjusted_rand_score(section.truth[known], labels[known]),
-        "nmi": normalized_mutual_info_score(section.truth[known], labels[known]),
-        "k_found": len(set(labels) - {""}),
-    }
+    return agreement(section.truth, labels) | {"k_found": len(set(labels) - {""})}
 
 
 def result_path(results: Path, method: str, section: Section) -> Path:

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,8 @@ import numpy as np
 import pandas as pd
 import tifffile
 from scipy import sparse
+
+from bench.measuring import measure_call
 
 TRANSCRIPT_COLUMNS = ["feature_name", "x_location", "y_location", "qv"]
 
@@ -105,9 +106,7 @@ if __name__ == "__main__":
     reader, folder = sys.argv[1:]
     if reader == "tenx":
         import scanpy as sc
-    start = time.perf_counter()
-    matrix = globals()[reader](Path(folder))
-    seconds = time.perf_counter() - start
+    matrix, cost = measure_call(globals()[reader], Path(folder))
     values = matrix.data if sparse.issparse(matrix) else matrix
     held = 8 * (matrix.nnz + matrix.shape[0]) if sparse.issparse(matrix) else 4 * matrix.size
-    print(json.dumps({"seconds": seconds, "total": values.sum(dtype="f8"), "bytes": held}))
+    print(json.dumps({"seconds": cost.seconds, "total": values.sum(dtype="f8"), "bytes": held}))

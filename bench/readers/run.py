@@ -1,16 +1,17 @@
-"""Time each reader beside its usual Python counterpart, and check that they agree.
+"""Time each reader beside its usual Python counterpart, and check that they agree."""
 
-Usage: python bench/readers/run.py FOLDER [CASE...] [--gigabytes 1] [--prepare]
-"""
-
-import argparse
 import json
-import subprocess
 import sys
-import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from bench.measuring import make_parser, measure_process, run_yardstick
+from bench.readers.inputs import WRITERS
+
+PARCELLA = (sys.executable, "-m", "parcella")
 SPEED_TARGET = 2
 MEMORY_TARGET = 2
 RUNS = 3
@@ -42,40 +43,33 @@ CASES = {
 
 
 def prepare(folder: Path, size: float) -> None:
-    import numpy as np
-    from inputs import WRITERS
-
     unfinished = folder.with_suffix(".partial")
     unfinished.mkdir(parents=True)
     WRITERS[folder.name](unfinished, size, np.random.default_rng(0))
     unfinished.rename(folder)
 
 
-def measure(command: list[Any], folder: Path) -> tuple[str, float, float]:
-    """What the command prints, its seconds, and its peak memory in bytes."""
-    start = time.perf_counter()
-    timed = ["/usr/bin/time", "--format=%M", *command]
-    done = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=True)
-    return done.stdout, time.perf_counter() - start, 1024 * int(done.stderr.split()[-1])
+def run_parcella(folder: Path, arguments: list[str]) -> dict[str, Any]:
+    printed, cost = measure_process(*PARCELLA, "inspect", *arguments, "--json", cwd=folder)
+    return json.loads(printed) | cost._asdict()
 
 
-def fastest(command: list[Any], folder: Path) -> tuple[dict[str, Any], float, float]:
-    """The best of a few runs, so from the page cache. A peer states its own seconds."""
-    runs: list[tuple[dict[str, Any], float, float]] = []
-    while len(runs) < RUNS and sum(run[1] for run in runs) < PATIENCE_SECONDS:
-        printed, seconds, peak = measure(command, folder)
-        facts = json.loads(printed)
-        runs.append((facts, facts.get("seconds", seconds), peak))
-    return min(runs, key=lambda run: run[1])
+def fastest(run: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], float, float]:
+    """The best of a few runs, so from the page cache: its facts, seconds and peak in bytes."""
+    runs: list[dict[str, Any]] = []
+    while len(runs) < RUNS and sum(facts["seconds"] for facts in runs) < PATIENCE_SECONDS:
+        runs.append(run())
+    best = min(runs, key=lambda facts: facts["seconds"])
+    return best, best["seconds"], best["peak_mb"] * 2**20
 
 
 def compare(folder: Path) -> bool:
     function, peer, arguments = CASES[folder.name]
-    parcella = [sys.executable, "-m", "parcella"]
-    idle = measure([*parcella, "--version"], folder)[2]
-    ours, seconds, peak = fastest([*parcella, "inspect", *arguments, "--json"], folder)
-    script = Path(__file__).resolve().with_name("peers.py")
-    theirs, their_seconds, their_peak = fastest([sys.executable, script, function, "."], folder)
+    idle = measure_process(*PARCELLA, "--version")[1].peak_mb * 2**20
+    ours, seconds, peak = fastest(lambda: run_parcella(folder, arguments))
+    theirs, their_seconds, their_peak = fastest(
+        lambda: run_yardstick("readers.peers", function, folder)
+    )
     if abs(ours["total"] - theirs["total"]) > 1e-6 * theirs["total"]:
         sys.exit(f"{folder.name}: the totals differ, {ours['total']} and {theirs['total']}")
     kept = theirs["bytes"] + BYTES_PER_CELL * ours["n_cells"]
@@ -89,7 +83,7 @@ def compare(folder: Path) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = make_parser(__doc__)
     parser.add_argument("folder", type=Path, help="where the inputs are kept")
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--gigabytes", type=float, default=1)

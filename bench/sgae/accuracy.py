@@ -1,7 +1,5 @@
 """SGAE's accuracy: with each part switched off in turn, and on cell types beside two baselines."""
 
-import argparse
-from pathlib import Path
 from typing import Any
 
 import anndata as ad
@@ -9,9 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import parcella as pc
+from bench.data import agreement, blinded, first_section, read, truth_codes
+from bench.measuring import make_parser
 
 SETS = ["dlpfc_counts", "her2", "olfactory_bulb", "pdac", "starmap_mpfc", "baristaseq", "osmfish"]
 NO_REDUNDANCY = {"cell_redundancy_weight": 0, "feature_redundancy_weight": 0}
@@ -38,32 +37,17 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def first_section(data: Path, name: str) -> ad.AnnData:
-    whole = ad.read_h5ad(min((data / "data/annotated").glob(f"{name}*.h5ad")))
-    return whole[whole.obs["sample"] == whole.obs["sample"].iloc[0]].copy()
-
-
 def score(section: ad.AnnData, column: str, settings: dict[str, Any]) -> dict[str, float]:
-    truth = pd.Categorical(section.obs[column]).remove_unused_categories()
-    kept = {key: section.obsm[key] for key in ("spatial", "X_pca") if key in section.obsm}
-    blind = ad.AnnData(section.X, section.obs[["sample"]].copy(), section.var[[]], obsm=kept)
+    truth, blind = truth_codes(section, column), blinded(section)
     use_rep = "X_pca" if section.n_vars == 0 else None
-    pc.tl.sgae(blind, n_domains=len(truth.categories), use_rep=use_rep, **settings)
+    pc.tl.sgae(blind, n_domains=int(truth.max()) + 1, use_rep=use_rep, **settings)
     rank = blind.uns["parcella"]["domain"]["choices"]["effective_rank"]
-    return agreement(truth.codes, blind.obs["domain"].cat.codes.to_numpy()) | {"rank": rank}
+    return agreement(truth, blind.obs["domain"].cat.codes.to_numpy()) | {"rank": rank}
 
 
-def agreement(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
-    known = truth >= 0
-    return {
-        "ari": adjusted_rand_score(truth[known], found[known]),
-        "nmi": normalized_mutual_info_score(truth[known], found[known]),
-    }
-
-
-def parts(data: Path, variants: list[str]) -> None:
+def parts(variants: list[str]) -> None:
     """On the first section of each annotated set that has counts."""
-    firsts = [first_section(data, name) for name in SETS]
+    firsts = [first_section(name) for name in SETS]
     print(f"{'':30}{'ARI':>7}{'NMI':>7}{'rank':>7}")
     for name in variants:
         mean = pd.DataFrame(score(section, "truth", VARIANTS[name]) for section in firsts).mean()
@@ -87,8 +71,8 @@ def leiden_with_count(components: np.ndarray, count: int) -> np.ndarray:
     raise SystemExit(f"no resolution gives {count} clusters")
 
 
-def cell_types(data: Path) -> None:
-    embryo = ad.read_h5ad(data / "data/cohorts/seqfish_embryo.h5ad")
+def cell_types() -> None:
+    embryo = read("cohorts/seqfish_embryo")
     truth = embryo.obs["cell_type"].cat.codes.to_numpy()
     count = int(truth.max()) + 1
     components = PCA(50, svd_solver="covariance_eigh").fit_transform(embryo.X).astype(np.float32)
@@ -108,15 +92,14 @@ def cell_types(data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("table", choices=["parts", "cell-types"])
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     args = parser.parse_args()
     if args.table == "parts":
-        parts(args.data, args.variants)
+        parts(args.variants)
     else:
-        cell_types(args.data)
+        cell_types()
 
 
 if __name__ == "__main__":

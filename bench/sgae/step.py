@@ -1,6 +1,5 @@
 """Time one SGAE training step on all cells, in Parcella and in PyTorch, on the same cores."""
 
-import argparse
 import os
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from anndata import AnnData
 from scipy.spatial import Delaunay
 
 import parcella as pc
+from bench.measuring import make_parser, run_yardstick
 
 WIDTHS = np.array([50, 128, 256, 20])
 
@@ -59,13 +59,11 @@ def torch_step(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input.npz")
         np.savez(path, features=features, edges=np.ascontiguousarray(edges))
-        script = Path(__file__).with_name("torch_step.py")
-        call = [str(part) for part in (python, script, path, threads, steps)]
-        return float(subprocess.check_output(call))
+        return run_yardstick("sgae.torch_step", path, threads, steps, python=python)["seconds"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("torch_python", type=Path, help="a Python that has PyTorch")
     parser.add_argument("--cells", type=int, nargs="+", default=[4000, 100_000])
     args = parser.parse_args()

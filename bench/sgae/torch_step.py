@@ -5,8 +5,8 @@ It does what Parcella does: no cells x cells matrix, and diffusion on each layer
 """
 
 import itertools
+import json
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from bench.measuring import measure_call
 
 Spread = Callable[[Tensor], Tensor]
 
@@ -113,13 +115,15 @@ def main() -> None:
     widths = [x.shape[1], 128, 256, 20]
     encoder, decoder = Convolutions(widths), Convolutions(widths[::-1])
     optimizer = torch.optim.Adam([*encoder.parameters(), *decoder.parameters()], 2e-3, fused=True)
-    marks = []
-    for _ in range(2 + steps):
-        optimizer.zero_grad()
-        loss_of(encoder, decoder, x, graph, whole).backward()
-        optimizer.step()
-        marks.append(time.perf_counter())
-    print((marks[-1] - marks[1]) / steps)
+
+    def train(count: int) -> None:
+        for _ in range(count):
+            optimizer.zero_grad()
+            loss_of(encoder, decoder, x, graph, whole).backward()
+            optimizer.step()
+
+    train(2)  # Warms up.
+    print(json.dumps({"seconds": measure_call(train, steps)[1].seconds / steps}))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Other domain finders, on the same annotated sections as Parcella."""

@@ -1,0 +1,1 @@
+"""The readers, beside their usual Python counterparts."""
