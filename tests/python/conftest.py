@@ -1,17 +1,33 @@
+import os
+import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+from bench import DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_is_not_ignored():
+    """A script's background job starts with SIGINT ignored, and its children would inherit that.
+
+    A handler is not inherited: with one installed here, every child gets the default disposition.
+    """
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture(scope="session")
 def shared_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the real data in ../shared/data is absent")
-    return SHARED_DATA
+    """The real data. A test that needs them takes this fixture, and never skips by itself."""
+    if not DATA.is_dir():
+        absent = f"the real data in {DATA} is absent; see docs/benchmarks.md"
+        if os.environ.get("CI") == "true" and DATA.parent.is_dir():
+            pytest.fail(absent)
+        pytest.skip(absent)
+    return DATA
 
 
 class CommandLine:

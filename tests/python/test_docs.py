@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import SHARED_DATA
+
+from bench import DATA
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,7 +26,7 @@ def test_the_examples_run(cli, page, tmp_path, monkeypatch, request):
         request.getfixturevalue("shared_data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    os.symlink(SHARED_DATA, "data")
+    os.symlink(DATA, "data")
     cli("simulate", "-o", "cohort.h5ad")
     names = {"__name__": "example"}
     for kind, code in examples(page):

@@ -1,10 +1,6 @@
 import json
 import multiprocessing
 import os
-import signal
-import subprocess
-import threading
-import time
 
 import anndata as ad
 import numpy as np
@@ -12,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, f1_score
-from tissues import make_adata, scattered, stripes
+from tissues import stripes
 
 import parcella as pc
 
@@ -226,33 +222,6 @@ def test_tubules_glomeruli_and_vessels_are_found_in_all_six_kidney_regions(share
     table = pd.crosstab(kidney.obs["scgp_published"], domains(kidney, n_domains=5)).to_numpy()[1:]
     best_f1 = (2 * table / (table.sum(axis=1)[:, None] + table.sum(axis=0))).max(axis=1)
     assert (best_f1 >= [0.85, 0.6, 0.85, 0.85, 0.7]).all()
-
-
-@pytest.fixture(scope="module")
-def slow_input():
-    rng = np.random.default_rng(0)
-    return make_adata(rng.normal(size=(90_000, 50)).astype(np.float32), scattered(300, rng))
-
-
-SLOW_COUNTS = list(range(2, 200))
-
-
-def test_ctrl_c_stops_python_which_runs_other_threads_meanwhile(slow_input):
-    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        pc.tl.scgp(slow_input, n_domains=SLOW_COUNTS)
-    assert "domain" not in slow_input.obs
-
-
-def test_ctrl_c_stops_the_command_and_leaves_nothing(cli, tmp_path, slow_input):
-    slow_input.write_h5ad(tmp_path / "in.h5ad")
-    call = [*cli.program, "scgp", "in.h5ad", "-o", "out", "-k", ",".join(map(str, SLOW_COUNTS))]
-    with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        process.stderr.readline()
-        time.sleep(0.2)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
-    assert os.listdir(tmp_path) == ["in.h5ad"]
 
 
 def labels_of_stripes():
