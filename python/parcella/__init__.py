@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from parcella import pl as pl
     from parcella import tl as tl
     from parcella._cohort import cohort as cohort
+    from parcella._example import example as example
     from parcella._read import read as read
     from parcella._reference import Reference as Reference
     from parcella._report import report as report
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _HOMES: dict[str, str | None] = {
     "Reference": "_reference",
     "cohort": "_cohort",
+    "example": "_example",
     "pl": None,
     "report": "_report",
     "read": "_read",

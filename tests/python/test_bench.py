@@ -12,7 +12,8 @@ import bench
 import parcella as pc
 from bench.measuring import CommandFailed, measure_process
 
-NEED_OTHER_PACKAGES = {"bench.sgae.torch_step", "bench.yardsticks.squidpy_bins"}
+# These need PyTorch and squidpy, or take ten seconds to compile PyNNDescent.
+NOT_IMPORTED = {"bench.sgae.torch_step", "bench.yardsticks.squidpy_bins", "bench.yardsticks.scgp"}
 
 
 def test_a_process_is_measured_apart_from_its_parent():
@@ -28,8 +29,8 @@ def test_a_process_is_measured_apart_from_its_parent():
 
 def test_every_benchmark_can_be_imported():
     names = {module.name for module in pkgutil.walk_packages(bench.__path__, "bench.")}
-    assert names > NEED_OTHER_PACKAGES
-    code = "import " + ", ".join(sorted(names - NEED_OTHER_PACKAGES))
+    assert names > NOT_IMPORTED
+    code = "import " + ", ".join(sorted(names - NOT_IMPORTED))
     subprocess.run([sys.executable, "-c", code], cwd=bench.ROOT, check=True)
 
 
