@@ -3,7 +3,8 @@
 #include <libdeflate.h>
 
 #include <bit>
-#include <boost/beast/core/detail/base64.hpp>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <memory>
 
 #include "analysis/draw.hpp"
@@ -27,9 +28,16 @@ int to_step(double share, int last) {
   return share > 0 ? static_cast<int>(std::min(share, 1.0) * last + 0.5) : 0;
 }
 
+std::string to_base64(const std::vector<char>& bytes) {
+  namespace iterators = boost::archive::iterators;
+  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  std::string text((bytes.size() + 2) / 3 * 4, '=');
+  std::copy(Digits(bytes.data()), Digits(bytes.data() + bytes.size()), text.begin());
+  return text;
+}
+
 template <class T>
 std::string encode(const std::vector<T>& values) {
-  namespace base64 = boost::beast::detail::base64;
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
       libdeflate_alloc_compressor(1), libdeflate_free_compressor);
   if (!compressor) throw std::bad_alloc();
@@ -37,9 +45,7 @@ std::string encode(const std::vector<T>& values) {
   std::vector<char> packed(libdeflate_zlib_compress_bound(compressor.get(), bytes));
   packed.resize(libdeflate_zlib_compress(compressor.get(), values.data(), bytes, packed.data(),
                                          packed.size()));
-  std::string text(base64::encoded_size(packed.size()), '\0');
-  base64::encode(text.data(), packed.data(), packed.size());
-  return text;
+  return to_base64(packed);
 }
 
 void pack_cells(const Dataset& dataset, const DomainResult& result, std::span<const Index> cells,
