@@ -11,14 +11,14 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers} -fsanitize=fuzzer-no-link)
 add_link_options(${sanitizers} -fsanitize=fuzzer)
 
-file(GLOB sources CONFIGURE_DEPENDS ${root}/src/io/*.cpp ${root}/src/core/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(graph|linear_algebra|vector_math|random|analysis_files|marker_lists|shape_formats|reference[a-z_]*|result_folder|carry_inputs|(anndata|h5ad)_writer)\\.cpp$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/core/*.cpp ${root}/src/io/*.cpp ${root}/src/readers/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/linear_algebra\\.cpp$") # Slow to compile, and no reader needs it.
 add_library(readers STATIC ${sources})
-target_include_directories(readers PUBLIC ${root}/include ${root}/src PRIVATE ${LZF_INCLUDE_DIR})
+target_include_directories(readers PUBLIC ${root}/include ${root}/src ${LZF_INCLUDE_DIR})
 target_compile_definitions(readers PRIVATE PARCELLA_VERSION="fuzz" HWY_COMPILE_ONLY_STATIC)
 target_link_libraries(readers PUBLIC fmt::fmt ${PARCELLA_LINKED_LIBRARIES} ${PARCELLA_HEADER_LIBRARIES})
 
-foreach(parser table tiff matrix_market geojson)
+foreach(parser table tiff matrix_market geojson hdf5_chunks)
   add_executable(${parser} ${parser}.cpp)
   target_link_libraries(${parser} PRIVATE readers)
 endforeach()

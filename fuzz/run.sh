@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(table tiff matrix_market geojson)
+((${#targets[@]})) || targets=(table tiff matrix_market geojson hdf5_chunks)
 build=build/fuzz
 
 CC=clang CXX=clang++ cmake -S fuzz -B $build -G Ninja >/dev/null

@@ -64,6 +64,7 @@ if __name__ == "__main__":
         b"%%MatrixMarket matrix coordinate real general\n%\n5 700 3\n1 699 2\n5 1 1.5\n1 699 1\n"
     )
     seeds = {"table": tables(), "geojson": regions(), "matrix_market": [matrix], "tiff": []}
+    seeds["hdf5_chunks"] = [np.random.default_rng(seed).bytes(300) for seed in range(200)]
     for target, files in seeds.items():
         folder = Path(sys.argv[1]) / target
         folder.mkdir(parents=True, exist_ok=True)

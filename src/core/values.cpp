@@ -1,6 +1,7 @@
 #include "parcella/core/values.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
