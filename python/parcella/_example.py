@@ -120,8 +120,8 @@ def _load(name: str, note: Note) -> AnnData:
     conditions = adata.obs[_keys.SAMPLE].astype(object).map(source.conditions)
     adata.obs["condition"] = conditions.astype("category")
     published = adata.obs.pop("SCGP").astype(int)  # -1 is no domain.
-    names = [str(code) for code in range(published.max() + 1)]
-    adata.obs["scgp_published"] = pd.Categorical.from_codes(published, pd.Index(names, object))
+    names = pd.Index([str(code) for code in range(published.max() + 1)], dtype=object)
+    adata.obs["scgp_published"] = pd.Categorical.from_codes(published, names)
     return adata
 
 
