@@ -52,8 +52,8 @@ lint: package
 sanitize:
 	$(INSTALL_DEPENDENCIES)
 	cmake --preset sanitize
-	cmake --build build/sanitize
-	ctest --test-dir build/sanitize --output-on-failure
+	cmake --build build/sanitize --target parcella_tests
+	ctest --test-dir build/sanitize --output-on-failure --parallel 2
 
 # A wheel that carries the shared libraries it needs.
 wheel: $(VENV)/ready
