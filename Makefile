@@ -37,6 +37,7 @@ test: package
 	cmake --install $(BUILD) --prefix build/installed > /dev/null
 	cmake -S tests/install -B build/uses -G Ninja -D CMAKE_PREFIX_PATH=$(abspath build/installed) > /dev/null
 	cmake --build build/uses && build/uses/uses_parcella
+	rm -rf build/uses/study && build/uses/runs_cohort build/uses/study
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: package

@@ -16,7 +16,7 @@ from bench.data import read, sample_rows
 from bench.make_cohort import large_input
 from bench.measuring import make_parser, print_row
 from parcella import _core
-from parcella.tl._method import prepare_input
+from parcella._study import read_cells
 
 SEEDS = range(5)
 GLOMERULUS, VESSEL = 3, 4
@@ -24,7 +24,7 @@ GLOMERULUS, VESSEL = 3, 4
 
 def tissue_of(adata: ad.AnnData) -> _core.Tissue:
     job = _core.Job(0, None)
-    return _core.Tissue(*prepare_input(adata, job, {}), job)
+    return _core.Tissue(read_cells(adata, job, {}, None), {}, job)
 
 
 def recall(features: np.ndarray) -> float:

@@ -2,14 +2,17 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <functional>
 
-#include "parcella/core/choice.hpp"
 #include "parcella/core/journal.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/core/table.hpp"
 
 namespace parcella::python {
@@ -22,18 +25,12 @@ using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls)
 void bind_dataset(nb::module_& module);
 void bind_read(nb::module_& module);
 
-void bind_tissue(nb::module_& module);
+void bind_options(nb::module_& module);
+void bind_methods(nb::module_& module);
 void bind_steps(nb::module_& module);
-void bind_scgp(nb::module_& module);
-void bind_extension(nb::module_& module);
-void bind_partition(nb::module_& module);
-
 void bind_analysis(nb::module_& module);
-void bind_report(nb::module_& module);
-void bind_sgae(nb::module_& module);
-
+void bind_figures(nb::module_& module);
 void bind_simulate(nb::module_& module);
-
 void bind_command_line(nb::module_& module);
 
 template <class T>
@@ -85,11 +82,33 @@ struct Job {
 
   template <class Work>
   auto compute(Work&& work) const {
-    decltype(work()) result;
+    std::decay_t<decltype(work())> result;
     run([&] { result = work(); });
     return result;
   }
 };
+
+/// Options under their Python names. None stands for one that is not given.
+using Keywords = nb::typed<nb::dict, nb::str, nb::any>;
+
+/// Returns the names of the options that were given.
+Names set_options(const OptionTable& table, const Keywords& keywords);
+
+template <class Options>
+Options from_keywords(const Keywords& keywords) {
+  Options options;
+  set_options(options_of(options), keywords);
+  check_ranges(options_of(options));
+  return options;
+}
+
+/// The message with the options that it names as Python's keywords.
+std::string with_keywords(std::string_view message);
+std::string with_keywords(std::string_view message, const OptionTable& table);
+
+using Entries = std::vector<std::pair<std::string, Value>>;
+Record to_record(const Entries& entries);
+Keywords to_dict(const Record& record);
 
 /// Shows an enum member to Python as a text.
 template <class Options, class Enum>

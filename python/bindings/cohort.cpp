@@ -1,5 +1,5 @@
+#include "parcella/cohort/cohort.hpp"
 #include "bindings.hpp"
-#include "cli/commands.hpp"
 #include "host.hpp"
 #include "parcella/core/error.hpp"
 #include "readers.hpp"
@@ -19,9 +19,9 @@ auto with_dask(const Call& call) {
   }
 }
 
-class DaskWorkers final : public cli::Workers {
+class DaskWorkers final : public Workers {
  public:
-  DaskWorkers(const cli::WorkerRequest& request, nb::handle client) {
+  DaskWorkers(const WorkerRequest& request, nb::handle client) {
     with_dask([&] {
       pool_ = nb::module_::import_("parcella._dask")
                   .attr("Pool")(client, request.scheduler, request.count);
@@ -68,7 +68,7 @@ class DaskWorkers final : public cli::Workers {
 }  // namespace
 
 cli::Host python_host(nb::handle client) {
-  return {python_readers(), [client](const cli::WorkerRequest& request) {
+  return {python_readers(), [client](const WorkerRequest& request) {
             return std::make_unique<DaskWorkers>(request, client);
           }};
 }
@@ -81,21 +81,22 @@ void bind_cohort(nb::module_& module) {
         const ForeignReaders readers = python_readers();
         {
           const nb::gil_scoped_release unlocked;
-          bytes = cli::run_cohort_task(bytes, readers);
+          bytes = run_cohort_task(bytes, readers);
         }
         return nb::bytes(bytes.data(), bytes.size());
       },
       "task"_a);
   module.def(
       "cohort",
-      [](const std::vector<nb::bytes>& encoded, nb::handle client, Job& job) {
-        const std::vector<std::string> arguments = to_arguments(encoded);
+      [](const Keywords& keywords, nb::handle client, Job& job) {
+        CohortOptions options;
         const cli::Host host = python_host(client);
-        const cli::Command command = cli::cohort_command();
-        const auto settings = cli::parse_command(command, arguments);
-        job.run([&] { command.run({job.journal, host, arguments, settings}); });
+        const Invocation call{.given = set_options(options_of(options), keywords),
+                              .threads = job.threads,
+                              .foreign = host.readers};
+        job.run([&] { run_cohort(options, job.journal, host.start_workers, call); });
       },
-      "arguments"_a, "client"_a.none(), "job"_a);
+      "keywords"_a, "client"_a.none(), "job"_a);
 }
 
 }  // namespace parcella::python

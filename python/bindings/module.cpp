@@ -1,6 +1,4 @@
 #include <nanobind/stl/function.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/variant.h>
 
 #include "bindings.hpp"
 #include "parcella/core/parallel.hpp"
@@ -24,6 +22,18 @@ void Job::run(const std::function<void()>& work) const {
   }
 }
 
+Record to_record(const Entries& entries) {
+  Record record;
+  for (const auto& [name, value] : entries) record.set(name, value);
+  return record;
+}
+
+Keywords to_dict(const Record& record) {
+  Keywords entries;
+  for (const auto& [name, value] : record) entries[name.c_str()] = value;
+  return entries;
+}
+
 namespace {
 
 void bind_job(nb::module_& module) {
@@ -34,7 +44,7 @@ void bind_job(nb::module_& module) {
             new (self) Job{threads, Journal({.note = std::move(note)})};
           },
           "threads"_a, "note"_a.none())
-      .def_prop_ro("choices", [](const Job& job) { return job.journal.choices(); })
+      .def_prop_ro("choices", [](const Job& job) { return to_dict(job.journal.choices()); })
       .def_prop_ro("warnings", [](const Job& job) { return job.journal.warnings(); })
       .def_prop_ro("seconds", [](const Job& job) { return job.journal.seconds(); });
 }
@@ -49,14 +59,10 @@ NB_MODULE(_core, module) {
   bind_dataset(module);
   bind_read(module);
   bind_simulate(module);
-  bind_tissue(module);
+  bind_options(module);
+  bind_methods(module);
   bind_steps(module);
-  bind_scgp(module);
-  bind_extension(module);
   bind_analysis(module);
-  bind_report(module);
-  bind_partition(module);
-  bind_sgae(module);
-
+  bind_figures(module);
   bind_command_line(module);
 }

@@ -40,7 +40,7 @@ struct ConvertedStore {
   std::shared_ptr<const fs::path> h5ad;
 };
 
-void bind_options(nb::module_& module) {
+void bind_read_options(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
       .def("__init__",
            [](ReadOptions* self) { new (self) ReadOptions{.foreign = python_readers()}; })
@@ -104,7 +104,7 @@ ForeignReaders python_readers() {
 }
 
 void bind_read(nb::module_& module) {
-  bind_options(module);
+  bind_read_options(module);
   nb::class_<Inspection>(module, "Inspection")
       .def_ro("dataset", &Inspection::dataset)
       .def_prop_ro("first_path", [](const Inspection& self) { return self.inputs.at(0).path; })

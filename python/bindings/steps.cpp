@@ -1,6 +1,5 @@
 // The steps of the methods one by one, for the tests and benchmarks that compare them with others.
 
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
@@ -30,7 +29,8 @@ void bind_graphs(nb::module_& steps) {
       });
   nb::class_<Tissue>(steps, "Tissue")
       .def("__init__",
-           [](Tissue* self, const Dataset& dataset, const TissueOptions& options, Job& job) {
+           [](Tissue* self, const Dataset& dataset, const Keywords& keywords, Job& job) {
+             const auto options = from_keywords<TissueOptions>(keywords);
              new (self)
                  Tissue(job.compute([&] { return prepare_tissue(dataset, options, job.journal); }));
            })

@@ -9,8 +9,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from parcella import _core, _keys
-from parcella._job import warn
-from parcella._tables import to_categorical, to_frame, to_pandas, to_table
+from parcella._tables import to_categorical, to_table
 
 
 def require(slot: Mapping[str, Any] | pd.DataFrame, key: str, where: str, argument: str) -> Any:
@@ -27,12 +26,6 @@ def check_anndata(adata: object) -> None:
             f"the first argument is a {type(adata).__name__}, not an AnnData; "
             "`pc.read(path)` reads files and instruments' folders"
         )
-
-
-def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
-    """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
-    notes = adata.uns.get(_keys.UNS, {}).get(key)
-    return notes if isinstance(notes, Mapping) and "method" in notes else {}
 
 
 def to_dataset(
@@ -82,44 +75,10 @@ def to_dataset(
     return dataset
 
 
-def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key: str) -> None:
-    columns: dict[str, Any] = {
-        key: to_pandas(result.domains),
-        _keys.confidence_of(key): result.confidence(),
-    }
-    for name, column in to_frame(result.columns).items():
-        columns[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
-    is_repeat = bool(run_notes(adata, key))
-    for name, values in columns.items():
-        if name in adata.obs and not is_repeat:
-            _keep_as_input(adata, name)
-        adata.obs[name] = values
-    for name, embedding in result.embeddings().items():
-        adata.obsm[name] = embedding
-    adata.uns[f"{key}_colors"] = _core.domain_colors(result.domains.levels)
-    adata.uns.setdefault(_keys.UNS, {})[key] = {
-        "method": result.method,
-        "version": _core.version,
-        "choices": dict(job.choices),
-        "seconds": dict(job.seconds),
-        "warnings": job.warnings,
-        **{name: to_frame(table) for name, table in result.tables.items()},
-    }
-
-
 def remember(adata: AnnData, **settings: Any) -> None:
     """Keep how the cells were read, so that plots and statistics need not be told again."""
     given = {name: value for name, value in settings.items() if value is not None}
     adata.uns.setdefault(_keys.UNS, {}).update(given)
-
-
-def _keep_as_input(adata: AnnData, name: str) -> None:
-    """Save the user's own column, and its colours, from being overwritten."""
-    moved = _keys.unused(name, adata.obs)
-    adata.obs[moved] = adata.obs[name]
-    if f"{name}_colors" in adata.uns:
-        adata.uns[f"{moved}_colors"] = adata.uns.pop(f"{name}_colors")
-    warn(f"obs[{name!r}] was not written by Parcella, so it is kept as obs[{moved!r}]")
 
 
 def _spatial_key(adata: AnnData) -> str:

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parcella import _core
 from parcella._job import running
+from parcella._options import for_library
 from parcella._reference import Reference
 
 if TYPE_CHECKING:
@@ -47,7 +47,8 @@ def cohort(
     verbose
         Print each choice as it is made.
     options
-        Any other option of `parcella cohort`, such as `outputs=["cells"]` or `force=True`.
+        Those of `pc.read` and `pc.tl.extend`, and any other of `parcella cohort`, such as
+        `outputs=["cells"]` or `force=True`.
     """
     if isinstance(client, str):
         options["scheduler"], client = client, None
@@ -57,18 +58,17 @@ def cohort(
         if isinstance(reference, Reference):
             reference.save(saved := Path(scratch, "reference.h5"))
             reference = saved
-        options |= {"output": output, "reference": reference, "n_domains": n_domains}
-        options |= {"no_novel": not novel, "workers": n_workers, "threads": n_threads}
-        arguments = ["cohort", str(Path(sheet).absolute()), *_as_arguments(options)]
-        _core.cohort([os.fsencode(argument) for argument in arguments], client, job)
+        settings = for_library(options) | {
+            "library_key": options.get("library_key"),
+            "um_per_unit": options.get("um_per_unit"),
+            "sheet": sheet,
+            "output": output,
+            "reference": reference,
+            "n_domains": n_domains,
+            "novel": novel,
+            "n_workers": n_workers,
+        }
+        if "spatial_key" in options:
+            settings["coordinates"] = options["spatial_key"]
+        _core.cohort(settings, client, job)
     return Reference.load(output)
-
-
-def _as_arguments(options: dict[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        option = "--" + name.replace("_", "-")
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if item is True:
-                yield option
-            elif item is not None and item is not False:
-                yield f"{option}={item}"

@@ -31,7 +31,7 @@ def running(n_threads: int | None = None, verbose: bool = False) -> Iterator[_co
     job = _core.Job(n_threads or 0, _print_note if verbose else None)
     yield job
     for message in job.warnings:
-        warn(message)
+        warn(_core.with_keywords(message))
 
 
 def warn(message: str) -> None:
@@ -44,4 +44,4 @@ def warn(message: str) -> None:
 
 
 def _print_note(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(_core.with_keywords(message), file=sys.stderr)

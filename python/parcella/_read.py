@@ -88,7 +88,9 @@ def read(
             _set_coordinates(adata, found.dataset.coordinates)
             describe_source(adata, found.dataset)
         told = ("format", "reading", "left_out", "unshared_features")
-        adata.uns[_keys.UNS]["read"] = {key: value for key, value in job.choices if key in told}
+        adata.uns[_keys.UNS]["read"] = {
+            key: value for key, value in job.choices.items() if key in told
+        }
     return adata
 
 

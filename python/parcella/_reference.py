@@ -22,8 +22,6 @@ class Reference:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the file that `parcella extend --reference` reads. `force` replaces one."""
-        if not force and Path(path).exists():
-            raise FileExistsError(f"{path} already exists; replace it with `force=True`")
         self.core.save(path, force)
 
     @property

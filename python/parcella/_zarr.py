@@ -76,7 +76,7 @@ def _choose_table(root: Any, name: str) -> Any:
     if not name and len(names) == 1:
         name = names[0]
     if name not in names:
-        raise ValueError(f"choose one of its tables with --table: {', '.join(names)}")
+        raise ValueError(f"choose one of its tables with `table`: {', '.join(names)}")
     return root["tables"][name]
 
 

@@ -87,12 +87,12 @@ Contrast pair_contrast(const Design& design, Index first, Index last, Test test)
 
 std::vector<Contrast> plan_contrasts(const Design& design, const CompareOptions& options) {
   if (options.test == Test::trend && options.order.empty()) {
-    fail("a trend test needs the order of the groups; give it with --order (order in Python)");
+    fail("a trend test needs the order of the groups; give it with `order`");
   }
   if (options.test == Test::wilcoxon && !design.donors_span_groups) {
     fail(
         "the signed-rank test pairs samples by donor, but no donor is in two groups; name their "
-        "column with --donor-key (donor_key in Python), or use the test mann-whitney");
+        "column with `donor_key`, or use the test mann-whitney");
   }
   const bool staged = options.order.size() > 2 && !design.donors_span_groups;
   if (options.test == Test::trend || (options.test == Test::automatic && staged)) {
@@ -245,6 +245,22 @@ void warn_of_limits(const Design& design, const std::vector<Contrast>& contrasts
 }
 
 }  // namespace
+
+OptionTable options_of(CompareOptions& options) {
+  return {
+      {"by", &options.by, "The column with each sample's group", {.is_required = true}},
+      {"order", &options.order,
+       "The groups to compare, baseline first. Three or more are tested for a trend"},
+      {"donor_key", &options.donor_key,
+       "The column of donors, who are then the replicates. By default one named like donor, "
+       "patient or subject"},
+      {"test", &options.test, "By default Welch's t, wilcoxon for pairs, or trend"},
+      {"min_cells",
+       &options.min_cells,
+       "The fewest cells that give a replicate a domain's expression",
+       {{0}}},
+  };
+}
 
 Comparison compare(const Summaries& summaries, const CompareOptions& options, Journal& journal) {
   const Design design = make_design(summaries.samples, options, journal);

@@ -76,8 +76,8 @@ std::pair<std::vector<Index>, std::vector<double>> arrange(const Dataset& datase
   if (!options.spacing && has_heights) return {order, take(heights, order)};
   if (!options.spacing || !(*options.spacing > 0 && std::isfinite(*options.spacing))) {
     fail(
-        "give the positive distance between the sections with --section-spacing (spacing in "
-        "Python), or each section a z of its own");
+        "give the positive distance between the sections with `section_spacing`, or each section a "
+        "z of its own");
   }
   std::vector<double> even(order.size());
   for (std::size_t i = 0; i < even.size(); ++i) {
@@ -97,6 +97,21 @@ double agreement_of(const plane::Section& upper, const plane::Section& lower) {
 }
 
 }  // namespace
+
+OptionTable options_of(StackOptions& options) {
+  return in_group(
+      "Serial sections",
+      {
+          {"section_spacing",
+           &options.spacing,
+           "Stack the samples this far apart, in µm where the unit is known. Needed without a z",
+           {.python = "spacing"}},
+          {"sections", &options.sections,
+           "The samples to stack, lowest first. By default all, by z or else by name"},
+          {"align", &options.align, "Turn and shift the sections; else they are taken as lined up"},
+          {"flips", &options.flips, "Allow for sections that lie face down"},
+      });
+}
 
 bool is_stack(const Dataset& dataset, const StackOptions& options) {
   if (options.spacing || !options.sections.empty()) return true;

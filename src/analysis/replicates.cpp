@@ -96,7 +96,7 @@ double density_factor(const Table& composition) {
   if (units.size() > 1) {
     fail(
         "only some samples have a known unit, so their sizes cannot be compared; give "
-        "--um-per-unit for all");
+        "`um_per_unit` for all");
   }
   return !units.empty() && units[0] == "um" ? 1e6 : 1;
 }

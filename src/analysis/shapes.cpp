@@ -164,10 +164,15 @@ void add_amounts(Table& composition, const std::string& name, const std::vector<
 
 }  // namespace
 
+OptionTable options_of(ShapeOptions& options) {
+  return {
+      {"min_instance_cells", &options.min_cells, "The fewest cells that make an instance", {{1}}},
+  };
+}
+
 Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
                       const SpatialGraph& spatial, const ShapeOptions& options) {
-  if (options.min_cells < 1)
-    fail("an instance's least size is {}; give 1 or more", options.min_cells);
+  check_ranges(options);
   const std::size_t min_cells = options.min_cells;
   const auto cells = rows_by_level(dataset.samples);
   const auto pieces = find_pieces(dataset.samples, domains, spatial.graph);

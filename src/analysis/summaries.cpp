@@ -93,7 +93,7 @@ Table pseudobulk(const Dataset& dataset, const Categorical& domains, ValueKind k
     return rows.finish({dataset.samples.levels, domains.levels, dataset.feature_names});
   journal.warn(
       "expression is not compared: the values were centred within each sample, which erases the "
-      "differences between samples. Name raw values with --features (layer in Python)");
+      "differences between samples. Name raw values with `features`");
   return {};
 }
 

@@ -183,12 +183,27 @@ std::vector<double> pseudotime(const Dataset& dataset, std::span<const Index> ce
 
 }  // namespace
 
+OptionTable options_of(TrajectoryOptions& options) {
+  return in_group(
+      "Trajectory",
+      {
+          {"neighbors",
+           &options.neighbors,
+           "The size of a neighbourhood, the cell included",
+           {{2, 200}, "n_neighbors"}},
+          {"root", &options.root, "Pseudotime starts at the far end of this domain"},
+          {"root_cell", &options.root_cell, "Or at this cell: ID, or SAMPLE/ID where ids repeat"},
+          {"group",
+           &options.group_key,
+           "The column to score pseudotime by; by default the domains",
+           {.python = "group_key"}},
+      });
+}
+
 Trajectory trace_trajectory(const Dataset& dataset, const Categorical& domains,
                             const Matrix<float>& embedding, const TrajectoryOptions& options,
                             Journal& journal) {
-  if (options.neighbors < 2 || options.neighbors > 200) {
-    fail("the number of neighbours is {}; give 2 to 200", options.neighbors);
-  }
+  check_ranges(options);
   auto cells = first_indices(dataset.size());
   std::erase_if(cells, [&](Index cell) { return domains.codes[cell] < 0; });
   const Matrix<float> points = take_rows(embedding, cells);

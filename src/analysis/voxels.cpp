@@ -167,7 +167,7 @@ void Voxels::lay_grid(const Matrix<double>& points) {
     if (step_ > kGapRadius * spacing_) {
       fail(
           "the cells of a 3D sample lie too far apart to measure its volume; make each piece of "
-          "tissue a sample, or find the domains with --layout cells");
+          "tissue a sample, or find the domains with `layout=cells`");
     }
   }
 }

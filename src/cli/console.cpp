@@ -8,6 +8,8 @@
 #include <chrono>
 #include <memory>
 
+#include "cli/command.hpp"
+
 namespace parcella::cli {
 namespace {
 
@@ -49,12 +51,16 @@ class Console {
 
 }  // namespace
 
-Journal::Listener console_listener(bool quiet) {
+Journal::Listener console_listener(bool quiet, const OptionTable& options) {
   const auto console = std::make_shared<Console>();
   Journal::Listener listener;
-  listener.warning = [console](const std::string& text) { console->print("warning: " + text); };
+  listener.warning = [console, &options](const std::string& text) {
+    console->print("warning: " + with_flags(text, options));
+  };
   if (quiet) return listener;
-  listener.note = [console](const std::string& text) { console->print(text); };
+  listener.note = [console, &options](const std::string& text) {
+    console->print(with_flags(text, options));
+  };
   listener.progress = [console](const std::string& stage, double done, const std::string& detail) {
     console->progress(stage, done, detail);
   };

@@ -1,24 +1,17 @@
-#include "parcella/readers/inspect.hpp"
+#include "cli/inspect.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/read_options.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/features/value_kind.hpp"
+#include "parcella/readers/inspect.hpp"
+#include "parcella/workflow/run.hpp"
 
 namespace parcella::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Names = std::vector<std::string>;
-
-struct Settings {
-  Names inputs;
-  ReadOptions read;
-  bool json = false;
-};
 
 /// What all inputs have in common, or else "mixed".
 std::string common(const Inspection& found, std::string Findings::*member) {
@@ -75,7 +68,8 @@ Json to_json(const Inspection& found, const Journal& journal) {
 }
 
 void print_line(std::string_view label, const std::string& text) {
-  fmt::print("{:<13} {}\n", label, printable(text));
+  ReadOptions read;
+  fmt::print("{:<13} {}\n", label, printable(with_flags(text, options_of(read))));
 }
 
 std::string describe_unit(const std::string& unit, std::optional<double> um_per_unit) {
@@ -109,28 +103,25 @@ void print_summary(const Inspection& found) {
   }
 }
 
-void inspect(const Settings& settings, const Invocation& invocation) {
-  RunRequest request = run_request(settings.inputs, settings.read, invocation);
-  request.read.everything = false;
-  // The notes are the output here, so only warnings go to standard error.
-  Journal journal({.warning = [&](const std::string& text) { invocation.journal.warn(text); }});
-  const Inspection found = inspect_inputs(request.inputs, request.read, journal);
-  if (!settings.json) return print_summary(found);
-  fmt::print("{}\n", to_json(found, journal).dump(2, ' ', true, Json::error_handler_t::replace));
-}
-
 }  // namespace
 
-Command inspect_command() {
-  const auto settings = std::make_shared<Settings>();
-  Command command{
-      "inspect",
-      "Show what an input holds, and what is left out of it",
-      {{"inputs", &settings->inputs, "Files, instrument folders or a sample sheet", Need::required},
-       {"--json", &settings->json, "Print JSON"}},
-      [settings](const Invocation& invocation) { inspect(*settings, invocation); }};
-  command.add(read_options(settings->read), "Reading");
-  return command;
+OptionTable options_of(InspectOptions& options) {
+  return OptionTable{inputs_option(options.inputs), {"json", &options.json, "Print JSON"}} +
+         options_of(options.read);
+}
+
+void inspect(const InspectOptions& options, const Call& call) {
+  ReadOptions read = options.read;
+  read.everything = false;
+  read.foreign = call.host.readers;
+  // The notes are the output here, so only warnings go to standard error.
+  Journal journal({.warning = [&](const std::string& text) { call.journal.warn(text); }});
+  const Inspection found =
+      inspect_inputs({options.inputs.begin(), options.inputs.end()}, read, journal);
+  if (!options.json) return print_summary(found);
+  const std::string text =
+      to_json(found, journal).dump(2, ' ', true, Json::error_handler_t::replace);
+  fmt::print("{}\n", with_flags(text, options_of(read)));
 }
 
 }  // namespace parcella::cli

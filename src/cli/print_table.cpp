@@ -43,4 +43,19 @@ void print_table(const Table& table, const std::vector<std::string>& columns,
   std::fflush(stdout);
 }
 
+void print_strongest(const Table& tests) {
+  constexpr std::size_t kShown = 15;
+  const auto& p_values = std::get<std::vector<double>>(tests.at("p_value"));
+  auto rows = first_indices(tests.rows());
+  std::erase_if(rows, [&](Index row) { return std::isnan(p_values[row]); });
+  if (rows.empty()) return;
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](Index a, Index b) { return p_values[a] < p_values[b]; });
+  rows.resize(std::min(rows.size(), kShown));
+  print_table(tests,
+              {"family", "domain", "measure", "test", "group_a", "group_b", "mean_a", "mean_b",
+               "effect", "p_value", "p_adjusted"},
+              rows);
+}
+
 }  // namespace parcella::cli

@@ -8,4 +8,7 @@ namespace parcella::cli {
 void print_table(const Table& table, const std::vector<std::string>& columns,
                  std::span<const Index> rows);
 
+/// The comparisons of least p-value.
+void print_strongest(const Table& tests);
+
 }  // namespace parcella::cli

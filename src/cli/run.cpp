@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
@@ -30,68 +30,69 @@ void stop_on_signals() {
   }
 }
 
+/// "--max-edge", or "--no-align" for a switch that is turned off.
+std::string long_flag(const Option& option, bool is_negated = false) {
+  std::string flag = fmt::format("--{}{}", is_negated ? "no-" : "", option.name);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return flag;
+}
+
 struct OptionAdder {
   CLI::App& app;
   const Option& option;
 
+  std::string names() const {
+    if (option.traits.is_positional) return option.name;
+    return (option.traits.letter != 0 ? fmt::format("-{},", option.traits.letter) : "") +
+           long_flag(option);
+  }
   CLI::Option* operator()(bool* flag) const {
-    const bool clears = option.names.starts_with('!');
+    const bool is_on = *flag;
     return app.add_flag_callback(
-        option.names.substr(clears ? 1 : 0), [flag, clears] { *flag = !clears; }, option.help);
+        is_on ? long_flag(option, true) : names(), [flag, is_on] { *flag = !is_on; },
+        fmt::format("{}{}", is_on ? "Turn this off: " : "", option.help));
   }
   template <class T>
   CLI::Option* operator()(T* value) const {
-    return app.add_option(option.names, *value, option.help)->capture_default_str();
+    return app.add_option(names(), *value, option.help)->capture_default_str();
   }
   template <class T>
   CLI::Option* operator()(std::optional<T>* value) const {
     return app.add_option_function<T>(
-        option.names, [value](const T& given) { *value = given; }, option.help);
+        names(), [value](const T& given) { *value = given; }, option.help);
   }
   template <class T>
   CLI::Option* operator()(std::vector<T>* list) const {
-    CLI::Option* added = app.add_option(option.names, *list, option.help);
+    CLI::Option* added = app.add_option(names(), *list, option.help);
     if (!list->empty()) added->default_str(fmt::format("{}", fmt::join(*list, ",")));
+    if (!option.traits.among.empty())
+      added->type_name(fmt::format("{{{}}}", fmt::join(option.traits.among, ",")));
     return added->get_positional() ? added : added->delimiter(',')->allow_extra_args(false);
   }
   CLI::Option* operator()(const Choice& choice) const {
-    return app.add_option_function<std::string>(option.names, choice.set, option.help)
+    return app
+        .add_option_function<std::string>(
+            names(), [own = option](const std::string& name) { own.set(name); }, option.help)
         ->transform(CLI::IsMember(choice.names, CLI::ignore_case))
-        ->default_str(choice.get());
+        ->default_str(choice.names[choice.get()]);
   }
 };
 
-struct SettingReader {
-  using Setting = std::optional<Journal::Value>;
-
-  template <class T>
-  Setting operator()(const T* value) const {
-    return *value;
-  }
-  Setting operator()(const std::uint64_t* value) const { return static_cast<std::int64_t>(*value); }
-  template <class T>
-  Setting operator()(const std::optional<T>* value) const {
-    return *value ? Setting(**value) : std::nullopt;
-  }
-  Setting operator()(const std::vector<int>* list) const {
-    return std::vector<double>(list->begin(), list->end());
-  }
-  Setting operator()(const Choice& choice) const { return choice.get(); }
-};
-
-void add_command(CLI::App& app, Command& command, int& threads, bool& quiet) {
-  command.add({{"--threads", &threads, "Threads to use; 0 for all. Results do not depend on it"},
-               {"-q,--quiet", &quiet, "Print only warnings and errors"}});
+/// Each option that the command line names is added to `given`.
+void add_command(CLI::App& app, const Command& command, Names& given) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary);
   // The help shows a command's own options before the long lists that most commands share.
-  std::vector<Option> options = command.options;
+  OptionTable options = command.options;
   std::stable_partition(options.begin(), options.end(), [](const Option& option) {
-    return option.group != "Reading" && option.group != "Features and neighbours";
+    return !contains({"Reading", "Features and neighbours"}, option.group);
   });
   for (const Option& option : options) {
     std::visit(OptionAdder{*parser, option}, option.target)
-        ->required(option.need == Need::required)
-        ->group(option.group);
+        ->required(option.traits.is_required)
+        ->group(option.group)
+        ->each([&given, name = option.name](const std::string& /*value*/) {
+          given.emplace_back(name);
+        });
   }
 }
 
@@ -124,16 +125,17 @@ int report(const std::string& message, int status) {
   return status;
 }
 
-int run_command(const Command& command, const std::vector<std::string>& arguments, const Host& host,
-                int threads, bool quiet) {
+/// `known` has the options that its messages may name.
+int run_command(const Command& command, const OptionTable& known, const Host& host,
+                const Invocation& invocation, bool quiet) {
   try {
     stop_on_signals();
-    Journal journal(console_listener(quiet));
-    journal.record("threads", threads == 0 ? available_threads() : threads);
+    Journal journal(console_listener(quiet, known));
+    journal.record("threads", invocation.threads == 0 ? available_threads() : invocation.threads);
     run_with_threads(
-        threads, [] { return received_signal != 0; },
+        invocation.threads, [] { return received_signal != 0; },
         [&] {
-          command.run({journal, host, arguments, settings_of(command.options)});
+          command.run({journal, host, invocation});
         });
     return 0;
   } catch (const Interrupted&) {
@@ -142,48 +144,37 @@ int run_command(const Command& command, const std::vector<std::string>& argument
     return report("out of memory; use a larger machine, or `parcella cohort` for many samples",
                   kFailure);
   } catch (const std::exception& error) {
-    return report(error.what(), kFailure);
+    return report(with_flags(error.what(), known), kFailure);
   }
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string, Journal::Value>> settings_of(
-    const std::vector<Option>& options) {
-  std::vector<std::pair<std::string, Journal::Value>> settings;
-  for (const Option& option : options) {
-    std::string name = option.names.substr(option.names.rfind(',') + 1);
-    name.erase(0, name.starts_with("!--no-") ? 6 : name.find_first_not_of('-'));
-    std::replace(name.begin(), name.end(), '-', '_');
-    if (auto value = std::visit(SettingReader(), option.target)) {
-      settings.emplace_back(name, std::move(*value));
-    }
-  }
-  return settings;
+std::string with_flags(std::string_view message, const OptionTable& options) {
+  return spell_options(message, options, [](const Option& option, std::string_view value) {
+    if (std::holds_alternative<bool*>(option.target)) return long_flag(option, value == "false");
+    const std::string flag =
+        option.traits.letter != 0 ? fmt::format("-{}", option.traits.letter) : long_flag(option);
+    return value.empty() ? flag : fmt::format("{} {}", flag, value);
+  });
 }
 
-std::vector<std::pair<std::string, Journal::Value>> parse_command(
-    Command command, const std::vector<std::string>& arguments) {
-  CLI::App app;
-  int threads = 0;
-  bool quiet = false;
-  add_command(app, command, threads, quiet);
-  try {
-    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
-  } catch (const CLI::ParseError& error) {
-    fail("{}", usage_message(app, error));
-  }
-  return settings_of(command.options);
-}
-
-int run(const std::vector<std::string>& arguments, const Host& host) {
+int run(const Names& arguments, const Host& host) {
   CLI::App app("Finds tissue domains in spatial omics data.", "parcella");
   app.set_version_flag("--version", fmt::format("parcella {}", version()));
   app.require_subcommand(0, 1);
-  int threads = 0;
+  Invocation invocation{.arguments = arguments, .foreign = host.readers};
   bool quiet = false;
+  const OptionTable common = {
+      {"threads", &invocation.threads, "Threads to use; 0 for all. Results do not depend on it"},
+      {"quiet", &quiet, "Print only warnings and errors", {.letter = 'q'}}};
   std::vector<Command> commands = all_commands();
-  for (Command& command : commands) add_command(app, command, threads, quiet);
+  OptionTable all_options;
+  for (Command& command : commands) {
+    command.options = command.options + common;
+    all_options = std::move(all_options) + command.options;
+    add_command(app, command, invocation.given);
+  }
   app.footer("Start with `parcella partition INPUT -o FOLDER`, and open FOLDER/report.html.");
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -194,7 +185,7 @@ int run(const std::vector<std::string>& arguments, const Host& host) {
   }
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) {
-      return run_command(command, arguments, host, threads, quiet);
+      return run_command(command, command.options + all_options, host, invocation, quiet);
     }
   }
   fmt::print(stderr, "{}", app.help());

@@ -181,7 +181,7 @@ void merge_down(const Graph& graph, std::span<const double> masses, std::size_t 
 CountedPartition leiden_with_count(const Graph& graph, std::size_t count, Objective objective,
                                    Seed seed) {
   if (count == 0 || count > graph.size()) {
-    fail("{} domains cannot be made of {} cells; lower -k", count, graph.size());
+    fail("{} domains cannot be made of {} cells; lower `n_domains`", count, graph.size());
   }
   if (count == 1) return {std::vector<Index>(graph.size(), 0), 0};
   const std::size_t least_size =

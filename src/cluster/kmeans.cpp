@@ -85,7 +85,7 @@ KMeansResult run_lloyd(const Matrix<float>& points, std::size_t count, int max_i
 
 KMeansResult kmeans(const Matrix<float>& points, std::size_t count, const KMeansOptions& options) {
   if (count == 0 || count > points.rows()) {
-    fail("{} clusters cannot be made of {} cells; lower -k", count, points.rows());
+    fail("{} clusters cannot be made of {} cells; lower `n_domains`", count, points.rows());
   }
   const std::size_t sample_size = std::max(options.sample_size, 20 * count);
   if (points.rows() > sample_size) {

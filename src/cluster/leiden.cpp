@@ -183,7 +183,7 @@ void optimize_labels(const Graph& graph, std::span<const double> masses, double 
 
 LeidenResult leiden(const Graph& graph, const LeidenOptions& options) {
   if (!(options.resolution >= 0) || std::isinf(options.resolution)) {
-    fail("--resolution is {}; give a positive number", options.resolution);
+    fail("`resolution` is {}; give a positive number", options.resolution);
   }
   auto labels = starting_labels(graph.size(), options);
   const auto masses = node_masses(graph, options.objective);

@@ -68,8 +68,4 @@ void merge_summaries(const CohortFolder& folder, const Names& names) {
   for (StagedFile& file : files) file.commit();
 }
 
-Table read_composition(const CohortFolder& folder) {
-  return read_csv(folder.root / kCompositionFile, {"sample", "domain"});
-}
-
 }  // namespace parcella

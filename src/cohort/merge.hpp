@@ -7,7 +7,4 @@ namespace parcella {
 /// Writes the cohort's summaries from those of the named samples, holding one at a time.
 void merge_summaries(const CohortFolder& folder, const Names& names);
 
-/// The merged composition.
-Table read_composition(const CohortFolder& folder);
-
 }  // namespace parcella

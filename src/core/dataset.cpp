@@ -35,7 +35,7 @@ void check_shapes(const Dataset& dataset) {
          dataset.values.cols, dataset.feature_names.size());
   }
   if (dataset.um_per_unit && !(*dataset.um_per_unit > 0 && std::isfinite(*dataset.um_per_unit))) {
-    fail("--um-per-unit is {}; give a positive number", *dataset.um_per_unit);
+    fail("`um_per_unit` is {}; give a positive number", *dataset.um_per_unit);
   }
 }
 
@@ -92,7 +92,7 @@ void check_ids(const Dataset& dataset) {
     if (repeated[sample] == nullptr) continue;
     fail(
         "the cell id '{}' is duplicated in sample '{}'; make the ids unique or, if the table holds "
-        "several samples, name their column with --sample-key (library_key in Python)",
+        "several samples, name their column with `sample_key`",
         *repeated[sample], dataset.samples.levels[sample]);
   }
 }
@@ -110,9 +110,12 @@ Dataset take_cells(const Dataset& dataset, std::span<const Index> cells) {
                 .samples = to_categorical(take(dataset.samples, cells)),
                 .coordinates = take_rows(dataset.coordinates, cells),
                 .um_per_unit = dataset.um_per_unit,
+                .sample_units = dataset.sample_units,
                 .values = take_rows(dataset.values, cells),
                 .feature_names = dataset.feature_names,
+                .feature_aliases = dataset.feature_aliases,
                 .kind = dataset.kind,
+                .log_base = dataset.log_base,
                 .passive_features = dataset.passive_features,
                 .annotations = take_rows(dataset.annotations, cells)};
   for (const auto& [name, matrix] : dataset.embeddings) {

@@ -2,6 +2,9 @@
 
 namespace parcella {
 
+FileError::FileError(const std::filesystem::path& file, std::string_view message, std::errc cause)
+    : InputError(fmt::format("{}: {}", file.string(), message)), cause_(cause) {}
+
 std::string list_names(std::span<const std::string> names, std::size_t most) {
   if (names.empty()) return "none";
   std::string text = names[0];

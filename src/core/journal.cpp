@@ -1,5 +1,6 @@
 #include "parcella/core/journal.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 namespace parcella {
@@ -7,14 +8,6 @@ namespace {
 
 double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-template <class T>
-T& entry(std::vector<std::pair<std::string, T>>& entries, std::string key) {
-  for (auto& [name, value] : entries) {
-    if (name == key) return value;
-  }
-  return entries.emplace_back(std::move(key), T{}).second;
 }
 
 }  // namespace
@@ -25,7 +18,10 @@ Journal::Stage::Stage(Journal& journal, std::string name)
 }
 
 Journal::Stage::~Stage() {
-  entry(journal_.seconds_, name_) += now() - start_;
+  auto& seconds = journal_.seconds_;
+  const auto earlier = std::find_if(seconds.begin(), seconds.end(),
+                                    [&](const auto& entry) { return entry.first == name_; });
+  (earlier != seconds.end() ? *earlier : seconds.emplace_back(name_, 0)).second += now() - start_;
   progress(1);
 }
 
@@ -34,7 +30,7 @@ void Journal::Stage::progress(double done, const std::string& detail) const {
 }
 
 void Journal::record(std::string key, Value value, const std::string& message) {
-  entry(choices_, std::move(key)) = std::move(value);
+  choices_.set(std::move(key), std::move(value));
   if (!message.empty()) note(message);
 }
 

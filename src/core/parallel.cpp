@@ -55,7 +55,7 @@ int available_threads() {
 void run_with_threads(int threads, const std::function<bool()>& should_stop,
                       const std::function<void()>& job) {
   if (threads < 0 || threads > kMostThreads) {
-    fail("--threads is {}; give 1 to {}, or 0 for all processors", threads, kMostThreads);
+    fail("`threads` is {}; give 1 to {}, or 0 for all processors", threads, kMostThreads);
   }
   if (threads == 0) threads = available_threads();
   // The limit is process-wide, so it is touched only to allow more threads than processors.

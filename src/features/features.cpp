@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "parcella/core/choice.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
@@ -14,15 +15,6 @@
 
 namespace parcella {
 namespace {
-
-constexpr int kMostVariableGenes = 10'000;
-
-void check_options(const FeatureOptions& options) {
-  if (options.variable_genes < 1 || options.variable_genes > kMostVariableGenes) {
-    fail("--variable-genes is {}; give 1 to {}", options.variable_genes, kMostVariableGenes);
-  }
-  if (options.components < 1) fail("--components is {}; give 1 or more", options.components);
-}
 
 Categorical batches_of(const Dataset& dataset, std::span<const Index> cells,
                        const std::string& batch_key) {
@@ -80,7 +72,7 @@ class FeatureMaker {
           batches_.levels.size() > 1 && (!is_final || !options.batch_key.empty());
       correction_ = is_wanted ? BatchCorrection::on : BatchCorrection::off;
     }
-    journal.record("batch_correction", name_of(correction_),
+    journal.record(chosen::kBatchCorrection, name_of(correction_),
                    correction_ == BatchCorrection::off
                        ? ""
                        : fmt::format("Batch correction: {}, over {} batches", name_of(correction_),
@@ -135,10 +127,10 @@ class FeatureMaker {
     if (features_.size() > kMostColumns) {
       fail(
           "{} features are too many for intensities, cell types or an embedding (the limit is {}); "
-          "use --normalize counts or --normalize none",
+          "use `normalize=counts` or `normalize=none`",
           features_.size(), kMostColumns);
     }
-    journal_.record("features_used", features_.size());
+    journal_.record(chosen::kFeaturesUsed, features_.size());
     start_model();
     model_.loadings = identity_matrix(features_.size());
     return NormalizedRows(values_, cells_, features_).dense(0, cells_.size());
@@ -165,8 +157,8 @@ class FeatureMaker {
   std::pair<std::vector<double>, Matrix<float>> principal_components(const NormalizedRows& rows) {
     const Pca pca = fit_pca(rows, options_.components);
     model_.loadings = pca.loadings;
-    journal_.record("features_used", rows.cols());
-    journal_.record("components", pca.loadings.cols(),
+    journal_.record(chosen::kFeaturesUsed, rows.cols());
+    journal_.record(chosen::kComponents, pca.loadings.cols(),
                     fmt::format("Features: {} principal components of {} features",
                                 pca.loadings.cols(), rows.cols()));
     return {pca.means, project(rows, pca.means, pca.loadings)};
@@ -207,7 +199,7 @@ std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
       is_excluded[j] = has_match = true;
     }
     if (!has_match) {
-      fail("--exclude '{}' matches no feature; they are {}", pattern, list_names(names));
+      fail("`exclude` '{}' matches no feature; they are {}", pattern, list_names(names));
     }
   }
   const auto& passive = dataset.passive_features;
@@ -221,10 +213,10 @@ std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
     active.push_back(static_cast<Index>(j));
   }
   if (names.empty()) {
-    fail("the input has no features; name an embedding or cell types, as in --features obsm/X_pca");
+    fail("the input has no features; name an embedding or cell types, as in `features=obsm/X_pca`");
   }
   if (active.empty()) {
-    fail("none of the {} features is left to cluster on; shorten --exclude", names.size());
+    fail("none of the {} features is left to cluster on; shorten `exclude`", names.size());
   }
   return active;
 }
@@ -243,7 +235,6 @@ Matrix<float> cell_type_mixes(const Graph& spatial, Matrix<float> one_hot, Seed 
 
 Features make_features(const Dataset& dataset, std::span<const Index> cells, const Graph& spatial,
                        ValueKind kind, const FeatureOptions& options, Seed seed, Journal& journal) {
-  check_options(options);
   FeatureMaker maker(dataset, cells, kind, options, seed, journal);
   Matrix<float> values = kind == ValueKind::counts        ? maker.from_counts()
                          : kind == ValueKind::intensities ? maker.from_intensities()

@@ -1,5 +1,7 @@
 #include "parcella/features/modalities.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <cmath>
 
 #include "parcella/core/error.hpp"
@@ -50,6 +52,23 @@ Matrix<float> reduced(const Matrix<float>& embedding, const Dataset& dataset,
 }
 
 }  // namespace
+
+std::vector<Modality> parse_modalities(const Names& texts) {
+  constexpr std::string_view kSlot = "obsm/";
+  std::vector<Modality> modalities;
+  for (std::string_view text : texts) {
+    if (text.starts_with(kSlot)) text.remove_prefix(kSlot.size());
+    const std::size_t sign = text.rfind('=');
+    Modality& modality = modalities.emplace_back(Modality{std::string(text.substr(0, sign))});
+    if (sign == text.npos) continue;
+    const char* last = text.data() + text.size();
+    const auto [end, error] = fast_float::from_chars(text.data() + sign + 1, last, modality.weight);
+    if (error != std::errc() || end != last) {
+      fail("`modality` '{}' has no number after '='; write it as obsm/X_he=0.5", text);
+    }
+  }
+  return modalities;
+}
 
 Matrix<float> add_modalities(Matrix<float> features, const Dataset& dataset,
                              std::span<const Index> cells, std::span<const Modality> modalities,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "parcella/core/choice.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
@@ -109,7 +110,7 @@ void record_graph(const SpatialGraph& spatial, Journal& journal) {
   std::vector<std::string> layouts;
   for (const Layout layout : spatial.layouts) layouts.push_back(name_of(layout));
   layouts = to_categorical(layouts).levels;
-  journal.record("layouts", layouts);
+  journal.record(chosen::kLayouts, layouts);
   journal.record("median_edge", spatial.spacing);
   journal.record("spatial_edges", spatial.graph.edge_count(),
                  fmt::format("Spatial graph: {} edges (layout: {})", spatial.graph.edge_count(),
@@ -132,7 +133,6 @@ SpatialGraph spatial_graph(const Matrix<double>& coordinates, const Categorical&
                            std::optional<double> um_per_unit, const SpatialOptions& options,
                            Journal& journal) {
   std::optional<double> max_edge = options.max_edge;
-  if (max_edge && !(*max_edge > 0)) fail("--max-edge is {}; give a positive length", *max_edge);
   if (max_edge) *max_edge /= um_per_unit.value_or(1);
 
   const auto cells = rows_by_level(samples);

@@ -1,7 +1,7 @@
 #include "io/files.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <cerrno>
 
 namespace parcella {
 
@@ -47,10 +47,12 @@ std::optional<fs::path> find_file(const fs::path& folder, Patterns patterns) {
   return std::nullopt;
 }
 
-void fail_to_write(const fs::path& path, const std::string& cause) {
-  throw FileError(path, fmt::format("it cannot be written ({}); check the free space and the "
-                                    "permissions, or choose another output",
-                                    cause));
+void fail_to_write(const fs::path& path, std::error_code cause) {
+  throw FileError(path,
+                  fmt::format("it cannot be written ({}); check the free space and the "
+                              "permissions, or choose another output",
+                              cause.message()),
+                  static_cast<std::errc>(cause.value()));
 }
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)), stream_(path_, std::ios::binary) {
@@ -68,7 +70,7 @@ void OutputFile::close() {
 }
 
 void OutputFile::check() const {
-  if (stream_.fail()) fail_to_write(path_.filename(), std::strerror(errno));
+  if (stream_.fail()) fail_to_write(path_.filename(), {errno, std::generic_category()});
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

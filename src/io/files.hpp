@@ -11,13 +11,6 @@ namespace parcella {
 
 namespace fs = std::filesystem;
 
-/// An InputError whose message already starts with the file's name.
-class FileError : public InputError {
- public:
-  FileError(const fs::path& file, std::string_view message)
-      : InputError(fmt::format("{}: {}", file.string(), message)) {}
-};
-
 /// Runs `work`, and puts the file's name before the message of its InputError.
 template <class Work>
 auto naming_file(const fs::path& file, Work&& work) {
@@ -42,7 +35,7 @@ std::vector<fs::path> find_files(const fs::path& folder, std::string_view patter
 /// An entry that matches the earliest pattern.
 std::optional<fs::path> find_file(const fs::path& folder, Patterns patterns);
 
-[[noreturn]] void fail_to_write(const fs::path& path, const std::string& cause);
+[[noreturn]] void fail_to_write(const fs::path& path, std::error_code cause);
 
 /// A new file whose every failure to write, a full disk included, is an error.
 class OutputFile {

@@ -117,14 +117,15 @@ std::size_t choose_domain_count(const FactorField& field, Seed seed, DomainResul
   if (count == 1) {
     journal.warn(
         "a cell's surroundings say too little about it to tell domains apart; check the "
-        "coordinates and the features, or give -k");
+        "coordinates and the features, or give `n_domains`");
   }
   return count;
 }
 
 void record_chosen_count(std::size_t count, Journal& journal) {
-  journal.record("n_domains", count,
-                 fmt::format("Domains: {}, chosen from the data (-k overrides this)", count));
+  journal.record(
+      "n_domains", count,
+      fmt::format("Domains: {}, chosen from the data (`n_domains` overrides this)", count));
 }
 
 }  // namespace parcella

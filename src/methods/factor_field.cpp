@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/names.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/layers.hpp"
@@ -69,9 +70,9 @@ FactorField full_field(const Tissue& tissue, Matrix<float> features, Journal& jo
   const double pool_size =
       static_cast<double>(tissue.size()) / static_cast<double>(field.graph.size());
   journal.record(
-      "cells_per_pool", pool_size,
+      chosen::kCellsPerPool, pool_size,
       pool_size > 1 ? fmt::format("Pooling: about {:.0f} neighbours at a time", pool_size) : "");
-  journal.record("smoothing_rounds", static_cast<std::size_t>(field.scale),
+  journal.record(chosen::kSmoothingRounds, field.scale,
                  fmt::format("Scale: {} of smoothing, which predicts hidden cells best",
                              counted(field.scale, "round")));
   return field;

@@ -15,15 +15,19 @@ Categorical numbered_domains(const Tissue& tissue, std::vector<Index> labels) {
   return domains;
 }
 
+Option domain_counts_option(std::vector<int>& counts) {
+  return {"n_domains",
+          &counts,
+          "Exactly this many domains; several numbers give a column each, such as domain_k5. By "
+          "default chosen from the data",
+          {.range = {1, 1000}, .letter = 'k'}};
+}
+
 void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue) {
-  constexpr int kMostDomains = 1000;
   for (const int count : counts) {
-    if (count < 1) fail("-k (n_domains) is {}; ask for 1 domain or more", count);
-    if (static_cast<std::size_t>(count) > tissue.size()) {
-      fail("-k (n_domains) is {}, but there are only {} usable cells; ask for fewer domains", count,
-           tissue.size());
-    }
-    if (count > kMostDomains) fail("-k (n_domains) is {}; the limit is {}", count, kMostDomains);
+    if (static_cast<std::size_t>(count) <= tissue.size()) continue;
+    fail("`n_domains` is {}, but there are only {} usable cells; ask for fewer domains", count,
+         tissue.size());
   }
 }
 

@@ -7,6 +7,7 @@
 #include "methods/domain_count.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/huge_pages.hpp"
 #include "parcella/core/parallel.hpp"
@@ -16,28 +17,6 @@
 
 namespace parcella {
 namespace {
-
-constexpr int kMostNeighbors = 100;
-constexpr int kMostRounds = 100;
-
-void check_options(const ScgpOptions& options, const Tissue& tissue) {
-  if (!options.n_domains.empty() && options.resolution) {
-    fail("-k (n_domains) and --resolution both set the number of domains; give one of them");
-  }
-  if (options.neighbors < 0 || options.neighbors > kMostNeighbors) {
-    fail("--neighbors is {}; give 0 to {} (1 to 4 are usual)", options.neighbors, kMostNeighbors);
-  }
-  if (options.neighbors == 0 && !options.spatial_edges) {
-    fail("--neighbors 0 with --no-spatial-edges leaves no edges; drop one of them");
-  }
-  if (!(options.min_share >= 0 && options.min_share < 1)) {
-    fail("--min-share is {}; give a share from 0 to below 1", options.min_share);
-  }
-  if (options.smooth_rounds < 0 || options.smooth_rounds > kMostRounds) {
-    fail("--smooth-rounds is {}; give 0 to {}", options.smooth_rounds, kMostRounds);
-  }
-  check_domain_counts(options.n_domains, tissue);
-}
 
 Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
   // The asinh has tamed the tails of intensities; what is left of them marks rare structures.
@@ -57,13 +36,13 @@ Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
 std::vector<Index> labels_at_resolution(const Tissue& tissue, const Graph& graph, double resolution,
                                         double min_share, Seed seed, Journal& journal) {
   auto [labels, quality] = leiden(graph, {.resolution = resolution, .seed = seed});
-  journal.record("resolution", resolution);
+  journal.record(chosen::kResolution, resolution);
   journal.record("potts_quality", quality);
   drop_small(labels, crumb_size(tissue.size(), min_share));
   if (count_labels(labels).empty()) {
     fail(
-        "--resolution {} leaves only crumbs; lower it to about {:.2g}, or ask for a number of "
-        "domains with -k",
+        "`resolution` {} leaves only crumbs; lower it to about {:.2g}, or ask for a number of "
+        "domains with `n_domains`",
         resolution, 4.0 / static_cast<double>(tissue.size()));
   }
   fill_from_neighbors(tissue.spatial.graph, labels);
@@ -101,6 +80,44 @@ Graph unite(const Graph& a, const Graph& b) {
 
 }  // namespace
 
+OptionTable options_of(ScgpOptions& options) {
+  return in_group(
+      "SCGP",
+      {
+          domain_counts_option(options.n_domains),
+          {"resolution",
+           &options.resolution,
+           "The Potts model's gamma, instead of a number of domains; higher gives more",
+           {kPositive}},
+          {"neighbors",
+           &options.neighbors,
+           "Feature edges per cell; fewer give smoother domains. 1 to 4 are usual",
+           {{0, 100}, "n_neighbors"}},
+          {"spatial_edges", &options.spatial_edges,
+           "Join spatial neighbours too, and not only cells of like features"},
+          {"damp_outliers", &options.damp_outliers,
+           "Pull outlying cells towards the others, which the paper does not"},
+          {"min_share",
+           &options.min_share,
+           "With a resolution, partitions below this share of the cells go to their neighbours",
+           {{0, 1}}},
+          {"smooth_rounds",
+           &options.smooth_rounds,
+           "How often cells follow their neighbours' majority; more erase thin structures",
+           {{0, 100}}},
+      });
+}
+
+void check_options(const ScgpOptions& options) {
+  check_ranges(options);
+  if (!options.n_domains.empty() && options.resolution) {
+    fail("`n_domains` and `resolution` both set the number of domains; give one of them");
+  }
+  if (options.neighbors == 0 && !options.spatial_edges) {
+    fail("`neighbors=0` with `spatial_edges=false` leaves no edges; drop one of them");
+  }
+}
+
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
   constexpr float kHeaviest = 3;
   constexpr std::size_t kMostSampled = 50'000;
@@ -136,11 +153,17 @@ Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neig
   return graph;
 }
 
+DomainResult scgp(const Dataset& dataset, const TissueOptions& shared, const ScgpOptions& options,
+                  Journal& journal) {
+  check_options(options);
+  TissueOptions settings = shared;
+  settings.extra_bytes = kScgpExtraBytes;
+  return scgp(prepare_tissue(dataset, settings, journal), options, settings.seed, journal);
+}
+
 DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
-  check_options(options, tissue);
-  journal.record("feature_neighbors", options.neighbors);
-  journal.record("uses_spatial_edges", options.spatial_edges);
-  journal.record("majority_rounds", options.smooth_rounds);
+  check_options(options);
+  check_domain_counts(options.n_domains, tissue);
   DomainResult result{.method = "scgp"};
   std::vector<std::size_t> counts(options.n_domains.begin(), options.n_domains.end());
   if (counts.empty() && !options.resolution)
@@ -159,7 +182,7 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
       labellings[i] = std::move(found.labels);
       resolutions[i] = found.resolution;
     });
-    journal.record("resolution", resolutions.front());
+    journal.record(chosen::kResolution, resolutions.front());
   }
   for (auto& labels : labellings)
     smooth_labels(tissue.spatial.graph, labels, options.smooth_rounds);

@@ -11,7 +11,7 @@ namespace {
 [[noreturn]] void refuse(const std::string& sample, const std::string& sign) {
   fail(
       "'{}' looks like several sections stacked on each other: {}. Name the column that tells them "
-      "apart with --sample-key (library_key in Python). If it is one section, give --layout cells",
+      "apart with `sample_key`. If it is one section, give `layout=cells`",
       sample, sign);
 }
 

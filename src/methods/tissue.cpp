@@ -2,6 +2,7 @@
 
 #include "methods/stacking.hpp"
 #include "parcella/core/choice.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
@@ -26,7 +27,7 @@ std::vector<std::uint8_t> find_measured(const Dataset& dataset, ValueKind kind,
         float total = 0;
         dataset.values.for_each_nonzero(cell, [&](Index feature, float value) {
           if (value < 0 && kind == ValueKind::counts) {
-            fail("cell '{}' has the value {}, so these are no counts; use --normalize none",
+            fail("cell '{}' has the value {}, so these are no counts; use `normalize=none`",
                  dataset.cell_ids[cell], value);
           }
           total += static_cast<float>(is_active[feature]) * std::abs(value);
@@ -40,10 +41,10 @@ std::vector<std::uint8_t> find_measured(const Dataset& dataset, ValueKind kind,
 void report_left_out(const Tissue& tissue, const FeatureOptions& options, Journal& journal) {
   const bool has_threshold = tissue.kind == ValueKind::counts && options.min_counts > 1;
   if (tissue.cells.empty() && has_threshold) {
-    fail("no cell has {} counts; lower --min-counts", options.min_counts);
+    fail("no cell has {} counts; lower `min_counts`", options.min_counts);
   }
   if (tissue.cells.empty()) {
-    fail("the matrix holds nothing but zeros; export it again, or name another with --features");
+    fail("the matrix holds nothing but zeros; export it again, or name another with `features`");
   }
   const std::size_t left_out = tissue.input_size - tissue.size();
   journal.record("cells_left_out", left_out);
@@ -94,6 +95,53 @@ Categorical samples_of_nodes(const Categorical& samples, std::span<const Index> 
 
 }  // namespace
 
+OptionTable options_of(TissueOptions& options) {
+  FeatureOptions& features = options.features;
+  return in_group(
+      "Features and neighbours",
+      {
+          {"normalize",
+           &features.normalize,
+           "What the values are; none if already normalised. By default told from them",
+           {.inherit = Inherit::with_values}},
+          {"exclude",
+           &features.exclude,
+           "Features to leave out; * and ? are wildcards",
+           {.inherit = Inherit::with_values}},
+          {"min_counts",
+           &features.min_counts,
+           "Cells with fewer counts stay unassigned",
+           {.inherit = Inherit::with_values}},
+          {"variable_genes",
+           &features.variable_genes,
+           "How many variable genes to keep. More catch faint domains, with more noise and time",
+           {.range = {1, 10'000}, .python = "n_top_genes", .inherit = Inherit::with_values}},
+          {"components",
+           &features.components,
+           "How many principal components to keep. More keep rare signals, with more noise and "
+           "time",
+           {.range = {1}, .python = "n_components", .inherit = Inherit::with_values}},
+          {"batch_key",
+           &features.batch_key,
+           "The column of batches; by default, the samples",
+           {.inherit = Inherit::always}},
+          {"batch_correction",
+           &features.batch_correction,
+           "How batches are made alike",
+           {.inherit = Inherit::with_values}},
+          {"layout", &options.spatial.layout, "How the cells lie", {.inherit = Inherit::always}},
+          {"max_edge",
+           &options.spatial.max_edge,
+           "The longest spatial edge, in µm where the unit is known. By default three times the "
+           "median",
+           {.range = kPositive, .inherit = Inherit::always}},
+          {"seed",
+           &options.seed,
+           "One seed gives one result, whatever the number of threads",
+           {.inherit = Inherit::always}},
+      });
+}
+
 void require_room(const Extent& matrix, const TissueOptions& options) {
   // The methods hold about three copies of the features, and graphs and labels of some 300 bytes.
   const std::size_t width =
@@ -106,14 +154,15 @@ void require_room(const Extent& matrix, const TissueOptions& options) {
 }
 
 Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal) {
+  check_ranges(options);
   require_room(extent_of(dataset.values), options);
   const auto stage = journal.stage("spatial graph");
   Tissue tissue{.input_size = dataset.size(),
                 .kind = resolve_kind(dataset, options.features.normalize)};
-  journal.record("values", name_of(tissue.kind),
+  journal.record(chosen::kValues, name_of(tissue.kind),
                  fmt::format("Values: treated as {}{}", describe(tissue.kind),
                              options.features.normalize == ValueKind::automatic
-                                 ? " (--normalize overrides this)"
+                                 ? " (`normalize` overrides this)"
                                  : ""));
   tissue.cells = spatial_order(dataset, find_measured(dataset, tissue.kind, options.features));
   report_left_out(tissue, options.features, journal);
@@ -122,13 +171,13 @@ Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Jour
   tissue.spatial = spatial_graph(tissue.coordinates, tissue.samples, dataset.um_per_unit,
                                  options.spatial, journal);
   if (tissue.spatial.graph.edge_count() == 0 && options.spatial.max_edge) {
-    fail("--max-edge {} leaves no spatial edges; raise it, check --um-per-unit, or leave it out",
+    fail("`max_edge` {} leaves no spatial edges; raise it, check `um_per_unit`, or leave it out",
          *options.spatial.max_edge);
   }
   if (tissue.spatial.graph.edge_count() == 0) {
     fail(
         "no sample has cells at two positions, so there are no spatial edges; check the "
-        "coordinates and --sample-key");
+        "coordinates and `sample_key`");
   }
   if (options.spatial.layout == Layout::automatic) refuse_repeated_positions(tissue);
   return tissue;

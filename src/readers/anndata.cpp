@@ -84,7 +84,7 @@ class AnnDataReader {
     fail(
         "it has no coordinates: there is no obsm['spatial'] (obsm holds: {}) and no x and y in "
         "obs; "
-        "add them, or name them with --coordinates",
+        "add them, or name them with `coordinates`",
         list_names(obsm_));
   }
 
@@ -96,7 +96,7 @@ class AnnDataReader {
       std::string key = names[0].substr(names[0].starts_with("obsm/") ? 5 : 0);
       auto matrix = file_.dense<double>(member("obsm", key));
       if (!matrix)
-        fail("obsm['{}'] is not a matrix of numbers; name other coordinates with --coordinates",
+        fail("obsm['{}'] is not a matrix of numbers; name other coordinates with `coordinates`",
              key);
       dataset_.coordinates = std::move(*matrix);
       if (key != "spatial") input_.notes.push_back(fmt::format("coordinates from obsm['{}']", key));
@@ -215,7 +215,7 @@ class AnnDataReader {
     for (const std::string& name : columns_) {
       if (name != "sample" && obs_.at(name).is_group()) options.push_back("obs/" + name);
     }
-    fail("it has no matrix X; choose the features with --features, from: {}",
+    fail("it has no matrix X; choose the features with `features`, from: {}",
          list_names(options, 12));
   }
 

@@ -133,7 +133,7 @@ Dataset read_cells(const TableFile& file, const TableLayout& layout, Input& inpu
 
 std::vector<std::vector<std::size_t>> axes_named(const TableFile& file, const Names& names) {
   if (names.size() != 2 && names.size() != 3) {
-    fail("--coordinates is '{}'; give two or three columns, as in --coordinates x,y",
+    fail("`coordinates` is '{}'; give two or three columns, as in `coordinates=x,y`",
          fmt::join(names, ","));
   }
   std::vector<std::vector<std::size_t>> axes;
@@ -197,7 +197,7 @@ void attach_positions(Dataset& cells, const Dataset& positions, const fs::path& 
 void fail_without_coordinates(const TableFile& file) {
   throw FileError(file.path(),
                   fmt::format("it has no coordinates: none of the columns {} is called x, y or the "
-                              "like; name them with --coordinates X,Y",
+                              "like; name them with `coordinates=X,Y`",
                               list_names(file.names(), 12)));
 }
 

@@ -116,7 +116,7 @@ void select_markers(const TableFile& file, TableLayout& layout, const Names& pat
       }
     }
     if (!is_found) {
-      fail("--markers '{}' matches no column; the columns are: {}", pattern,
+      fail("`markers` '{}' matches no column; the columns are: {}", pattern,
            list_names(file.names(), 20));
     }
   }
@@ -176,7 +176,7 @@ void guess_features(const TableFile& file, TableLayout& layout, Input& input) {
   layout.sparse = whole == candidates.size() && whole > 100;
   if (!others.empty() && input.options.markers.empty()) {
     input.notes.push_back(
-        fmt::format("columns kept as annotations, not as features (see --markers): {}",
+        fmt::format("columns kept as annotations, not as features (see `markers`): {}",
                     list_names(others, 20)));
   }
 }

@@ -135,7 +135,7 @@ std::vector<Piece> gather_cores(const std::vector<Piece>& pieces,
       continue;
     }
     if (cores.size() == kMostCores)
-      fail("it falls into more than {} pieces, so it is no microarray; leave out --split-cores",
+      fail("it falls into more than {} pieces, so it is no microarray; leave out `split_cores`",
            kMostCores);
     core_of_piece[index] = static_cast<Index>(cores.size());
     cores.push_back(piece);
@@ -206,7 +206,7 @@ void split_cores(Dataset& dataset, Input& input) {
       dataset.samples.levels.push_back(fmt::format("{}_{}", slides.levels[slide], core));
     if (cores.levels.size() == 1) {
       input.warnings.push_back(fmt::format(
-          "'{}' is one piece of tissue, so --split-cores found one core", slides.levels[slide]));
+          "'{}' is one piece of tissue, so `split_cores` found one core", slides.levels[slide]));
     }
   }
   make_distinct(dataset.samples.levels);

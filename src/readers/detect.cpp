@@ -17,7 +17,9 @@ constexpr std::array kFinders = {find_xenium,    find_visium,        find_gef,
 fs::path existing(const fs::path& given) {
   std::error_code error;
   const fs::file_status status = fs::status(given, error);
-  if (!fs::exists(status)) throw FileError(given, error.message() + "; check the path");
+  if (!fs::exists(status))
+    throw FileError(given, error.message() + "; check the path",
+                    static_cast<std::errc>(error.value()));
   if (!fs::is_directory(status) && !fs::is_regular_file(status)) {
     throw FileError(given,
                     "it is a pipe or a device, which cannot be read twice; save it to a file");
@@ -202,7 +204,7 @@ Sources find_sources(const std::vector<fs::path>& inputs, const ReadOptions& opt
   if (sources.size() > 1 &&
       (!options.exclude_regions.empty() || fs::is_regular_file(options.mask))) {
     fail(
-        "--mask and --exclude-regions belong to one input, and there are {}; give a sheet with the "
+        "`mask` and `exclude_regions` belong to one input, and there are {}; give a sheet with the "
         "columns mask and exclude_regions",
         sources.size());
   }

@@ -185,14 +185,14 @@ std::size_t patch_side(const TiffFile& image, Input& input) {
   if (!pixel)
     input.warnings.push_back(
         "the image states no pixel size, so patches are laid out for 1 µm a pixel; give "
-        "--um-per-unit");
+        "`um_per_unit`");
   const double side = std::max(1.0, std::round(micrometres / pixel.value_or(1)));
   if (side > static_cast<double>(std::min(image.width, image.height))) {
-    fail("a patch of {} pixels is larger than the image; lower --bin-size, or check --um-per-unit",
+    fail("a patch of {} pixels is larger than the image; lower `bin_size`, or check `um_per_unit`",
          side);
   }
   input.notes.push_back(fmt::format(
-      "no --mask, so mean intensities of patches of {0} x {0} pixels (see --bin-size)", side));
+      "no `mask`, so mean intensities of patches of {0} x {0} pixels (see `bin_size`)", side));
   return static_cast<std::size_t>(side);
 }
 
@@ -305,7 +305,7 @@ Dataset read_image(const fs::path& path, Input& input) {
   // Taken for a tissue, a mask or one of a field's channels would give domains without meaning.
   if (image.channels.size() == 1 && options.mask.empty()) {
     fail(
-        "it has one channel; if it is a mask, give it with --mask beside its image, and if each "
+        "it has one channel; if it is a mask, give it with `mask` beside its image, and if each "
         "marker has a file of its own, stack them into one TIFF");
   }
   input.set_unit("pixel", image.um_per_pixel);
@@ -314,7 +314,7 @@ Dataset read_image(const fs::path& path, Input& input) {
                     ? image.channels
                     : read_channel_names(options.channels, image.channels.size());
   if (contains(names, ""))
-    input.notes.emplace_back("channels without a name are numbered (see --channels)");
+    input.notes.emplace_back("channels without a name are numbered (see `channels`)");
   for (std::size_t j = 0; j < names.size(); ++j) {
     if (names[j].empty()) names[j] = fmt::format("channel_{}", j + 1);
   }
@@ -324,7 +324,7 @@ Dataset read_image(const fs::path& path, Input& input) {
   for (const std::string& pattern : options.markers) {
     const auto fits = [&](const std::string& name) { return matches(name, pattern); };
     if (std::none_of(names.begin(), names.end(), fits))
-      fail("--markers '{}' matches no channel of: {}", pattern, list_names(names, 20));
+      fail("`markers` '{}' matches no channel of: {}", pattern, list_names(names, 20));
   }
   input.filter_features(
       cells,
@@ -333,7 +333,7 @@ Dataset read_image(const fs::path& path, Input& input) {
         return options.markers.empty() ||
                std::any_of(options.markers.begin(), options.markers.end(), fits);
       },
-      "not among --markers");
+      "not among `markers`");
   cells.kind = ValueKind::intensities;
   mark_non_markers(cells);
   return cells;

@@ -250,10 +250,10 @@ void choose_measurements(const TableFile& file, const Measurements& all, TableLa
   const std::string statistic =
       narrow(chosen, &Measurement::statistic,
              input.options.statistic.empty() && has_means ? "mean" : input.options.statistic,
-             {"median", "num spots"}, "--statistic");
+             {"median", "num spots"}, "`statistic`");
   const std::string compartment =
       narrow(chosen, &Measurement::compartment, input.options.compartment,
-             {"cell", "cellring", "nucleus", "nuclei", "cytoplasm", "membrane"}, "--compartment");
+             {"cell", "cellring", "nucleus", "nuclei", "cytoplasm", "membrane"}, "`compartment`");
   Names markers;
   for (const auto& [column, measurement] : chosen) {
     layout.features.emplace_back(column, measurement.marker);
@@ -270,11 +270,11 @@ void choose_measurements(const TableFile& file, const Measurements& all, TableLa
   }
   if (others.empty() || !input.options.markers.empty()) return;
   input.notes.push_back(fmt::format(
-      "features are the {} of the {} (see --statistic and --compartment)", statistic, compartment));
+      "features are the {} of the {} (see `statistic` and `compartment`)", statistic, compartment));
   input.omit("columns", std::move(others), "other statistics and compartments");
   if (!lost.empty()) {
     input.warnings.push_back(
-        fmt::format("left out, as they have no {} of the {}: {}; choose columns with --markers",
+        fmt::format("left out, as they have no {} of the {}: {}; choose columns with `markers`",
                     statistic, compartment, list_names(lost)));
   }
 }

@@ -23,7 +23,7 @@ std::optional<double> unify_units(Parts& parts, Journal& journal) {
     if (!units.empty()) {
       journal.warn(
           "only some inputs state their unit of length, so none is assumed; give "
-          "--um-per-unit, or a sheet with a column um_per_unit");
+          "`um_per_unit`, or a sheet with a column um_per_unit");
     }
     return std::nullopt;
   }
@@ -208,7 +208,7 @@ void join(Parts parts, const Sources& sources, Inspection& joined, Journal& jour
   auto coordinates = stack<double>(parts, all.samples.size(),
                                    [](const Dataset& part) { return &part.coordinates; });
   if (!coordinates)
-    fail("some inputs have two coordinates and others three; choose x and y with --coordinates");
+    fail("some inputs have two coordinates and others three; choose x and y with `coordinates`");
   all.coordinates = std::move(*coordinates);
   const auto is_like_first = [&](const Dataset& part) { return part.kind == parts[0].kind; };
   if (std::all_of(parts.begin(), parts.end(), is_like_first)) all.kind = parts[0].kind;

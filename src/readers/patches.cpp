@@ -58,7 +58,7 @@ Matrix<float> make_signal_grid(double patch_rows, double patch_cols, std::size_t
     fail(
         "{:.0f} x {:.0f} patches are more than the limit of {:.0f}; check the unit and the extent, "
         "or "
-        "raise --bin-size",
+        "raise `bin_size`",
         patch_cols, patch_rows, kMostPatches);
   }
   check_memory(patch_rows * patch_cols * static_cast<double>(parts * parts) * 5,
@@ -105,7 +105,7 @@ void keep_tissue(Dataset& patches, const std::function<float(std::size_t)>& shar
   input.filter_cells(
       patches,
       [&](std::size_t patch) { return least == 0 || share(patch) > std::min(least, 0.999); },
-      fmt::format("patches no more than {:.0f}% inside the tissue (see --min-tissue)",
+      fmt::format("patches no more than {:.0f}% inside the tissue (see `min_tissue`)",
                   100 * least));
 }
 

@@ -50,7 +50,7 @@ TableLayout keys_for_joining(const TableFile& file, const ReadOptions& options) 
   if (layout.id.empty()) {
     throw FileError(file.path(),
                     "it has no column of cell ids by which to join it to the other "
-                    "table; name one with --id-column");
+                    "table; name one with `id_column`");
   }
   return layout;
 }

@@ -6,6 +6,7 @@
 
 #include "io/buffer.hpp"
 #include "io/text/table_file.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/names.hpp"
 #include "readers/reader.hpp"
 
@@ -16,18 +17,11 @@ namespace {
 constexpr std::size_t kInputsTold = 3;
 
 void check_options(ReadOptions& options) {
-  if (!(options.min_tissue >= 0 && options.min_tissue <= 1))
-    fail("--min-tissue is {}; give a share from 0 to 1", options.min_tissue);
+  check_ranges(options_of(options));
   if (options.features == "X") options.features.clear();
   if (!options.features.empty() &&
       !matches_any(options.features, {"raw", "obsm/?*", "layers/?*", "obs/?*"})) {
-    fail("--features is '{}'; give obsm/NAME, layers/NAME, obs/COLUMN or raw", options.features);
-  }
-  for (const auto& [name, value] : {std::pair("--um-per-unit", options.um_per_unit),
-                                    {"--bin-size", options.bin_size},
-                                    {"--regions-scale", options.regions_scale}}) {
-    if (value && !(*value > 1e-12 && *value < 1e12))
-      fail("{} is {}; give a positive number", name, *value);
+    fail("`features` is '{}'; give obsm/NAME, layers/NAME, obs/COLUMN or raw", options.features);
   }
 }
 
@@ -38,19 +32,19 @@ void warn_of_idle_options(Input& input) {
     if (!is_given || matches_any(input.format, formats)) return;
     input.warnings.push_back(fmt::format("{} has no effect on {} input", option, input.format));
   };
-  check(options.bin_size.has_value(), "--bin-size",
+  check(options.bin_size.has_value(), "`bin_size`",
         {"visium-hd", "stereo*", "transcripts", options.mask.empty() ? "tiff" : ""});
-  check(options.segmented, "--segmented", {"visium-hd-segmented"});
-  check(!options.mask.empty(), "--mask", {"tiff"});
-  check(!options.channels.empty(), "--channels", {"tiff"});
-  check(!options.table.empty(), "--table", {"zarr"});
-  check(!options.feature_types.empty(), "--feature-types", {"visium*", "xenium"});
-  check(!options.compartment.empty() || !options.statistic.empty(), "--compartment or --statistic",
+  check(options.segmented, "`segmented`", {"visium-hd-segmented"});
+  check(!options.mask.empty(), "`mask`", {"tiff"});
+  check(!options.channels.empty(), "`channels`", {"tiff"});
+  check(!options.table.empty(), "`table`", {"zarr"});
+  check(!options.feature_types.empty(), "`feature_types`", {"visium*", "xenium"});
+  check(!options.compartment.empty() || !options.statistic.empty(), "`compartment` or `statistic`",
         {"qupath", "inform", "halo", "mcmicro"});
-  check(!options.markers.empty(), "--markers",
+  check(!options.markers.empty(), "`markers`",
         {"table*", "qupath", "inform", "halo", "mcmicro", "codex", "steinbock", "merscope", "cosmx",
          "tiff"});
-  check(!options.coordinates.empty() || !options.id_column.empty(), "--coordinates or --id-column",
+  check(!options.coordinates.empty() || !options.id_column.empty(), "`coordinates` or `id_column`",
         {"h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
          "merscope", "cosmx", "slide-seq"});
 }
@@ -130,12 +124,12 @@ void choose_features(Dataset& dataset, Input& input) {
     dataset.feature_names = std::move(types.levels);
     dataset.kind = ValueKind::cell_types;
   } else if (!input.options.features.empty() && !input.has_chosen_features) {
-    fail("--features {} needs an AnnData file, and this is {}; leave it out, or give obs/COLUMN",
+    fail("`features` {} needs an AnnData file, and this is {}; leave it out, or give obs/COLUMN",
          input.options.features, input.format);
   }
   if (dataset.values.cols == 0 && input.needs_features) {
     fail(
-        "it has no features; name the columns with --markers, or cell types with --features "
+        "it has no features; name the columns with `markers`, or cell types with `features` "
         "obs/COLUMN, from: {}",
         list_names(input.columns, 20));
   }
@@ -254,7 +248,7 @@ void tell(const Inspection& read, const Sources& sources, Journal& journal) {
                  fmt::format("read {} and {} in {} ({})", counted(dataset.size(), "cell"),
                              counted(dataset.values.cols, "feature"), counted(samples, "sample"),
                              list_names(formats)));
-  journal.record("n_cells", dataset.size());
+  journal.record(chosen::kCells, dataset.size());
   journal.record("n_features", dataset.values.cols);
   journal.record("n_samples", samples);
   if (dataset.um_per_unit) journal.record("um_per_unit", *dataset.um_per_unit);
@@ -273,6 +267,63 @@ Dataset require_values(Inspection read) {
 }
 
 }  // namespace
+
+OptionTable options_of(ReadOptions& options) {
+  constexpr Range kLength{0, 1e12, true};
+  return in_group(
+      "Reading",
+      {
+          {"features",
+           &options.features,
+           "Instead of the main matrix: obsm/NAME (an embedding), layers/NAME, raw, or obs/COLUMN "
+           "(cell types)",
+           {.python = "use_rep"}},
+          {"sample_key",
+           &options.sample_key,
+           "The column that names the samples. By default it is found, or each input is one",
+           {.python = "library_key"}},
+          {"um_per_unit",
+           &options.um_per_unit,
+           "Micrometres per unit of the coordinates, where the files do not say",
+           {kLength}},
+          {"coordinates", &options.coordinates,
+           "The columns of x, y and perhaps z, or one entry of obsm"},
+          {"id_column", &options.id_column, "The column of cell ids"},
+          {"markers", &options.markers, "A table's feature columns; * and ? are wildcards"},
+          {"compartment", &options.compartment,
+           "Of an imaging table: cell (the default), nucleus, cytoplasm or membrane"},
+          {"statistic", &options.statistic,
+           "Of an imaging table: mean (the default), median, max, ..."},
+          {"feature_types", &options.feature_types, "Of a 10x matrix. By default Gene Expression"},
+          {"table", &options.table, "The table of a SpatialData store"},
+          {"bin_size",
+           &options.bin_size,
+           "Visium HD: 8 µm. Patches of images and transcripts: 12 µm. Stereo-seq: 50 spots",
+           {kLength}},
+          {"min_tissue",
+           &options.min_tissue,
+           "The share of a patch that must be tissue; 0 keeps all",
+           {{0, 1}}},
+          {"segmented", &options.segmented, "Visium HD's segmented cells, rather than its bins"},
+          {"mask",
+           &options.mask,
+           "The image's label mask, or a folder of masks. Without it, patches are read",
+           {.is_path = true}},
+          {"channels",
+           &options.channels,
+           "A file with the names of the image's channels",
+           {.is_path = true}},
+          {"split_cores", &options.split_cores, "Make each core of a tissue microarray a sample"},
+          {"exclude_regions",
+           &options.exclude_regions,
+           "A GeoJSON file; cells inside its polygons are left out",
+           {.is_path = true}},
+          {"regions_scale",
+           &options.regions_scale,
+           "The length of the regions' unit, in the unit of the coordinates",
+           {kLength}},
+      });
+}
 
 Inspection read_sources(const Sources& sources, const ReadOptions& options, Journal& journal,
                         bool needs_features) {
@@ -317,8 +368,8 @@ Inspection inspect_inputs(const std::vector<fs::path>& inputs, const ReadOptions
   read.total = total_of(read.dataset.values);
   if (read.dataset.values.cols == 0) {
     journal.warn(
-        "there is no matrix of features; choose an embedding or cell types with --features "
-        "(use_rep in Python), or a table's columns with --markers");
+        "there is no matrix of features; choose an embedding or cell types with `features`, or a "
+        "table's columns with `markers`");
   } else if (read.inputs.size() == 1 && is_all_zero(read.dataset.values))
     journal.warn(zero_message(read.inputs[0]));
   return read;

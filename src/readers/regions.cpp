@@ -56,7 +56,7 @@ void exclude_regions(Dataset& dataset, Input& input) {
   if (input.format == "qupath" && input.unit != "pixel" && !input.options.regions_scale) {
     fail(
         "the table is in {}, but QuPath exports regions in pixels; give a pixel's size with "
-        "--regions-scale",
+        "`regions_scale`",
         input.unit);
   }
   const Matrix<double>& cells = dataset.coordinates;
@@ -84,7 +84,7 @@ void exclude_regions(Dataset& dataset, Input& input) {
         {"shapes", others, fmt::format("points or lines of {}, which enclose nothing", name)});
   if (std::find(is_inside.begin(), is_inside.end(), 1) == is_inside.end()) {
     input.warnings.push_back(fmt::format(
-        "no cell lies in the regions of {}; if they are in another unit, give --regions-scale",
+        "no cell lies in the regions of {}; if they are in another unit, give `regions_scale`",
         name));
   }
   input.filter_cells(

@@ -17,8 +17,8 @@ constexpr std::size_t kRowsPerPart = 1 << 19;
 double bin_side(Input& input, double fallback = kDefaultBin) {
   const double side = input.options.bin_size.value_or(fallback);
   if (side != std::floor(side))
-    fail("--bin-size is {}; for Stereo-seq it counts spots, so give a whole number", side);
-  input.notes.push_back(fmt::format("bins of {0} x {0} spots (see --bin-size)", side));
+    fail("`bin_size` is {}; for Stereo-seq it counts spots, so give a whole number", side);
+  input.notes.push_back(fmt::format("bins of {0} x {0} spots (see `bin_size`)", side));
   return side;
 }
 
@@ -115,7 +115,7 @@ Dataset read_gem(const TableFile& file, Input& input) {
       if (!(cell >= 0 && cell < 1e15 && cell == std::floor(cell))) {
         fail(
             "the cell label at ({}, {}) is {}; give whole numbers from 0, or use bins with "
-            "--bin-size",
+            "`bin_size`",
             x, y, cell);
       }
       double* sums = part.add(static_cast<std::uint64_t>(cell), id.codes[i], rows.numbers(3)[i]);
@@ -234,7 +234,7 @@ Sources find_gef(const fs::path& path, const ReadOptions& options) {
   if (!root.has("geneExp") && !root.has("cellBin")) return {};
   const bool reads_cells = root.has("cellBin") && !(options.bin_size && root.has("geneExp"));
   if (reads_cells && options.bin_size)
-    fail("it holds only cells; leave out --bin-size, or give the file of bins");
+    fail("it holds only cells; leave out `bin_size`, or give the file of bins");
   return {{"stereo-seq-gef", path, stem_of(path), [path, reads_cells](Input& input) {
              return (reads_cells ? read_gef_cells : read_gef_bins)(Node::open(path), input);
            }}};

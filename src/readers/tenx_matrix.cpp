@@ -77,7 +77,7 @@ Names wanted_types(const Names& present, const Names& asked) {
     if (wanted.empty() && contains(present, type)) wanted = {type};
   }
   if (wanted.empty())
-    fail("it has no genes; choose with --feature-types from: {}", list_names(present));
+    fail("it has no genes; choose with `feature_types` from: {}", list_names(present));
   return wanted;
 }
 
@@ -124,7 +124,7 @@ Dataset read_tenx_matrix(const fs::path& path, Input& input) {
                  [&](const std::string& type) { return !contains(wanted, type); });
     input.filter_features(
         read.cells, [&](std::size_t j) { return contains(wanted, read.types[j]); },
-        fmt::format("of the types {} (see --feature-types)", list_names(others)));
+        fmt::format("of the types {} (see `feature_types`)", list_names(others)));
     if (wanted == Names{kGenes}) read.cells.kind = ValueKind::counts;
     if (wanted == Names{kProteins}) {
       read.cells.kind = ValueKind::intensities;

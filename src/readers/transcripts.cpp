@@ -80,7 +80,7 @@ Dataset read_transcripts(const fs::path& path, Input& input) {
   input.set_unit("um", 1);
   const double side = input.options.bin_size.value_or(kPatchSide);
   input.notes.push_back(
-      fmt::format("transcripts are counted in patches of {} µm (see --bin-size)", side));
+      fmt::format("transcripts are counted in patches of {} µm (see `bin_size`)", side));
   Dataset patches{.kind = ValueKind::counts};
   Tally::Result counted = count_transcripts(file, *selection, side, patches.feature_names, input);
   const auto& keys = counted.keys;

@@ -132,13 +132,13 @@ Source source_of(const fs::path& matrix, const ReadOptions& options) {
   }
   const auto bin = scale_factor(matrix, "bin_size_um");
   if (bin && options.bin_size && *bin != *options.bin_size) {
-    fail("it holds bins of {} µm, and --bin-size is {}; give the folder 'outs' instead", *bin,
+    fail("it holds bins of {} µm, and `bin_size` is {}; give the folder 'outs' instead", *bin,
          *options.bin_size);
   }
   const bool is_hd = bin || matches(matrix.parent_path().filename().string(), "square_*um");
   return tenx_source(is_hd ? "visium-hd" : "visium", matrix, name, [matrix, bin](Input& input) {
     if (bin)
-      input.notes.push_back(fmt::format("bins of {} µm (see --bin-size and --segmented)", *bin));
+      input.notes.push_back(fmt::format("bins of {} µm (see `bin_size` and `segmented`)", *bin));
     return read_spots(matrix, input);
   });
 }
@@ -150,7 +150,7 @@ fs::path choose_bins(const fs::path& binned, const ReadOptions& options) {
   if (folders.size() == 1 && !options.bin_size) return folders[0];
   Names names;
   for (const fs::path& folder : folders) names.push_back(folder.filename().string());
-  fail("there is no {}; choose with --bin-size from: {}", wanted.filename().string(),
+  fail("there is no {}; choose with `bin_size` from: {}", wanted.filename().string(),
        list_names(names));
 }
 
@@ -160,7 +160,7 @@ Sources find_in_folder(fs::path folder, const ReadOptions& options) {
   if (fs::is_directory(folder / "segmented_outputs") && (options.segmented || !has_bins)) {
     folder /= "segmented_outputs";
   } else if (has_bins && options.segmented) {
-    fail("it has no segmented_outputs; leave out --segmented, or run Space Ranger 4 with an image");
+    fail("it has no segmented_outputs; leave out `segmented`, or run Space Ranger 4 with an image");
   } else if (has_bins || folder.filename() == "binned_outputs") {
     folder = choose_bins(has_bins ? folder / "binned_outputs" : folder, options);
   }

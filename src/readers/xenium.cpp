@@ -41,7 +41,7 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
       const auto transcripts = find_table(folder, prefix + "transcripts", options);
       if (!transcripts)
         fail(
-            "--bin-size needs transcripts.parquet or transcripts.csv.gz; copy it too, or leave the "
+            "`bin_size` needs transcripts.parquet or transcripts.csv.gz; copy it too, or leave the "
             "option out");
       sources.push_back(transcripts_source(*transcripts, sample));
       continue;

@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/journal_entries.hpp"
 #include "parcella/core/choice.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/names.hpp"
+#include "parcella/methods/extension.hpp"
+#include "parcella/methods/partition.hpp"
+#include "parcella/methods/scgp.hpp"
+#include "parcella/methods/sgae.hpp"
 
 namespace parcella {
 namespace {
@@ -22,7 +26,7 @@ using Names = std::vector<std::string>;
 class Writer {
  public:
   Writer(const RunRecord& run, const DomainResult& result) : run_(run), result_(result) {
-    const Names layouts = chosen<Names>("layouts").value_or(Names{"cells"});
+    const Names layouts = run_.choices[chosen::kLayouts].value_or(Names{"cells"});
     const auto is_grid = [](const std::string& name) {
       return name == "hexagonal" || name == "square";
     };
@@ -37,14 +41,13 @@ class Writer {
       return say("Labels that divide the {} into {} were summarised with Parcella {}.", cells,
                  domains, run_.version);
     }
-    const auto seed = asked<std::int64_t>("seed");
-    say("The {} were divided into {} with Parcella {}{}.", cells, domains, run_.version,
-        seed ? fmt::format(" (seed {})", *seed) : "");
+    say("The {} were divided into {} with Parcella {} (seed {}).", cells, domains, run_.version,
+        asked<TissueOptions>().seed);
   }
 
   void features() {
     if (result_.method == "extend") return say("The values were prepared as for the reference.");
-    const std::string values = chosen<std::string>("values").value_or("");
+    const std::string values = run_.choices[chosen::kValues].value_or("");
     if (values == name_of(ValueKind::counts)) {
       say("Each {}'s counts were scaled to a common total and log-transformed.", unit_);
     } else if (values == name_of(ValueKind::intensities)) {
@@ -56,13 +59,13 @@ class Writer {
     } else if (values == name_of(ValueKind::cell_types)) {
       say("Each cell was described by the mix of cell types around it.");
     }
-    const auto components = chosen<std::int64_t>("components");
-    if (const auto used = chosen<std::int64_t>("features_used"); used && components) {
+    const auto components = run_.choices[chosen::kComponents];
+    if (const auto used = run_.choices[chosen::kFeaturesUsed]; used && components) {
       say("The features were {} of {}.", counted(*components, "principal component"),
           counted(*used, values == name_of(ValueKind::counts) ? "gene" : "variable"));
     }
-    const std::string correction = chosen<std::string>("batch_correction").value_or("");
-    const std::string key = asked<std::string>("batch_key").value_or("");
+    const std::string correction = run_.choices[chosen::kBatchCorrection].value_or("");
+    const std::string key = asked<TissueOptions>().features.batch_key;
     const std::string batches = key.empty() ? "samples" : fmt::format("batches ({})", key);
     if (correction == "on") {
       say("Differences between {} were removed as far as their shared cell states showed them.",
@@ -79,7 +82,7 @@ class Writer {
         {"square", "as the four adjacent bins"},
         {"volume", "as the nearest cells in three dimensions"}};
     Names ways;
-    for (const std::string& layout : chosen<Names>("layouts").value_or(Names())) {
+    for (const std::string& layout : run_.choices[chosen::kLayouts].value_or(Names())) {
       if (kWays.contains(layout)) ways.push_back(kWays.at(layout));
     }
     if (ways.empty()) return;
@@ -93,8 +96,8 @@ class Writer {
     if (result_.tables.contains("k_evidence")) {
       say("The number of domains was chosen from the data.");
     }
-    if (const auto within = asked<std::string>("within"); within && !within->empty()) {
-      say("Only the cells of the earlier domain {} were divided.", *within);
+    if (const std::string within = asked<PartitionOptions>().within; !within.empty()) {
+      say("Only the cells of the earlier domain {} were divided.", within);
     }
   }
 
@@ -125,24 +128,23 @@ class Writer {
   }
 
   void scgp() {
-    const auto neighbors = chosen<std::int64_t>("feature_neighbors");
-    const auto resolution = chosen<double>("resolution");
+    const auto options = asked<ScgpOptions>();
+    const auto resolution = run_.choices[chosen::kResolution];
     say("Domains were found by spatial cellular graph partitioning (SCGP) {}: each {} was joined "
-        "to {}{} in feature space, edges were weighted by inverse feature distance, and the graph "
+        "to {}its {} nearest in feature space, edges were weighted by inverse feature distance, "
+        "and the graph "
         "was cut by the Leiden algorithm on the constant Potts model{}.",
-        cite(kScgpPaper), unit_,
-        chosen<bool>("uses_spatial_edges").value_or(true) ? "its spatial neighbours and to " : "",
-        neighbors ? fmt::format("its {} nearest", *neighbors) : "its nearest",
-        resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
-    if (chosen<std::int64_t>("majority_rounds").value_or(0) > 0) smoothing();
+        cite(kScgpPaper), unit_, options.spatial_edges ? "its spatial neighbours and to " : "",
+        options.neighbors, resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
+    if (options.smooth_rounds > 0) smoothing();
   }
 
   void partition() {
-    const auto rounds = chosen<std::int64_t>("smoothing_rounds");
+    const auto rounds = run_.choices[chosen::kSmoothingRounds];
     say("The features were projected on their most spatially autocorrelated factors and smoothed "
         "over the spatial graph, at the scale that best predicted hidden {}s{}.",
         unit_, rounds ? fmt::format(" ({})", counted(*rounds, "round")) : "");
-    if (const double pool = chosen<double>("cells_per_pool").value_or(1); pool > 1) {
+    if (const double pool = run_.choices[chosen::kCellsPerPool].value_or(1); pool > 1) {
       say("Neighbouring {}s were pooled, about {:.0f} at a time.", unit_, pool);
     }
     say("The domains are the consensus of Gaussian mixtures fitted around that scale, and a {}'s "
@@ -151,27 +153,26 @@ class Writer {
   }
 
   void sgae() {
-    static const std::map<std::string, std::string> kWays = {
-        {"mixture", " by a Gaussian mixture"},
-        {"kmeans", " by k-means"},
-        {"leiden", " by the Leiden algorithm"}};
-    const auto way = kWays.find(asked<std::string>("clustering").value_or(""));
+    static const std::map<Clustering, std::string> kWays = {
+        {Clustering::mixture, "a Gaussian mixture"},
+        {Clustering::kmeans, "k-means"},
+        {Clustering::leiden, "the Leiden algorithm"}};
+    const auto options = asked<SgaeOptions>();
     say("The {}s were embedded by a Siamese graph autoencoder (SGAE) {}, trained on two views of "
-        "the spatial graph, and the embedding was clustered{}.",
-        unit_, cite(kSgaePaper), way == kWays.end() ? "" : way->second);
-    if (asked<bool>("refine").value_or(false)) smoothing();
+        "the spatial graph, and the embedding was clustered by {}.",
+        unit_, cite(kSgaePaper), kWays.at(options.clustering));
+    if (options.refine) smoothing();
   }
 
   void extension() {
-    const std::string variant = asked<std::string>("variant").value_or("");
-    if (variant == "paper") {
+    if (asked<ExtensionOptions>().variant == Variant::paper) {
       say("The domains of a reference were carried to each sample by SCGP-Extension {}: the Leiden "
           "algorithm, run around fixed pseudo-nodes that stand for the reference.",
           cite(kScgpPaper));
     } else {
-      say("The domains of a reference were carried to each sample {}, in the manner of "
+      say("The domains of a reference were carried to each sample by a discriminant adapted to it, "
+          "in the manner of "
           "SCGP-Extension {}.",
-          variant == "adaptive" ? "by a discriminant adapted to it" : "on its own",
           cite(kScgpPaper));
     }
     if (const auto novel = result_.tables.find("novel_domains");
@@ -182,25 +183,18 @@ class Writer {
   }
 
   void cohort() {
-    if (asked<std::string>("reference").value_or("").empty()) {
+    if (const auto method = run_.choices[chosen::kReferenceMethod]) {
       say("A reference was first made from part of the cohort.");
-      discovery(asked<std::string>("method").value_or(""));
+      discovery(*method);
     }
     extension();
   }
 
   void smoothing() { say("Each {} then took the label of most of its spatial neighbours.", unit_); }
 
-  template <class T>
-  std::optional<T> chosen(std::string_view key) const {
-    return find_entry<T>(run_.choices, key);
-  }
-
-  /// A setting, where the record has those; else a choice, as all that Python keeps are those.
-  template <class T>
-  std::optional<T> asked(std::string_view key) const {
-    const auto setting = find_entry<T>(run_.settings, key);
-    return setting ? setting : chosen<T>(key);
+  template <class Options>
+  Options asked() const {
+    return options_from<Options>(run_.settings);
   }
 
   std::string cite(const char* source) {

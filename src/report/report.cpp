@@ -54,7 +54,7 @@ std::string last_part(const std::filesystem::path& path) {
 }
 
 /// Less the settings that have no bearing on the result, so that they do not change the page.
-Json entries_json(const std::vector<std::pair<std::string, Journal::Value>>& entries) {
+Json entries_json(const Record& entries) {
   const Names left_out = {"input", "inputs",  "output",    "outputs", "force",
                           "quiet", "threads", "scheduler", "workers"};
   const Names paths = {"reference", "mask", "channels", "exclude_regions", "marker_lists", "sheet"};
@@ -169,6 +169,16 @@ std::string embed(const Json& data, const std::vector<Channel>& channels) {
 
 }  // namespace
 
+OptionTable options_of(ReportContent& content) {
+  return {
+      {"title", &content.title, "The page's heading; by default the inputs' names"},
+      {"show",
+       &content.features,
+       "Features to map beside the domains' markers",
+       {.python = "features"}},
+      {"max_cells", &content.most_cells, "Beyond these cells, the maps show a subsample", {{1}}}};
+}
+
 ReportContent report_content(const RunRequest& request, const DomainResult& result,
                              const Journal& journal) {
   return {.run = {request, version(), result.method, journal.choices(), {}, journal.warnings()}};
@@ -183,9 +193,6 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
   if (result.domains.levels.size() > kMostDomains) {
     fail("there are {} domains, and a report shows up to {}; is that the right column?",
          result.domains.levels.size(), kMostDomains);
-  }
-  if (content.most_cells < 1) {
-    fail("--max-cells (max_cells) is {}; the maps need 1 cell or more", content.most_cells);
   }
   const auto named = find_features(dataset.feature_names, content.features);
   const ValueKind kind = resolve_kind(dataset, content.kind);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/check_range.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
@@ -30,18 +29,11 @@ std::size_t feature_count(const SimulationOptions& options) {
 }
 
 void check(const SimulationOptions& options) {
-  check_range("samples", options.samples, 1, 1e5);
-  check_range("domains", options.domains, 1, 100);
-  check_range("cells", options.cells, options.domains, 1e8);
-  check_range("patches", options.patches, 1, 100);
-  check_range("imbalance", options.imbalance, 1, 1000);
-  check_range("rare", options.rare, 0, std::min(options.domains - 1, 10));
-  check_range("features", options.features.value_or(1), 1, 1e5);
-  check_range("depth", options.depth, 1, 1e5);
-  check_range("purity", options.purity, 0, 1);
-  check_range("noise", options.noise, 0, 10);
-  check_range("batch effect", options.batch_effect, 0, 5);
-  check_range("effect", options.effect, -0.99, 100);
+  check_ranges(options);
+  if (options.cells < options.domains)
+    fail("`cells` is {}; give one or more for each domain", options.cells);
+  if (options.rare >= options.domains)
+    fail("`rare` is {}; give fewer than `domains`", options.rare);
   if (options.absent && (options.domains < 2 || options.samples < 2)) {
     fail("an absent domain needs at least 2 domains and 2 samples; ask for more");
   }
@@ -228,6 +220,58 @@ class Simulator {
 };
 
 }  // namespace
+
+OptionTable options_of(SimulationOptions& options) {
+  return in_group(
+             "Tissue",
+             {
+                 {"samples",
+                  &options.samples,
+                  "Samples; the first half are controls, the others diseased",
+                  {{1, 1e5}, "n_samples"}},
+                 {"cells", &options.cells, "Cells per sample", {{1, 1e8}, "n_cells"}},
+                 {"domains",
+                  &options.domains,
+                  "Domains, rare ones included",
+                  {{1, 100}, "n_domains", 'k'}},
+                 {"pattern", &options.pattern, "The domains' shape"},
+                 {"patches",
+                  &options.patches,
+                  "Blobs per domain and sample",
+                  {{1, 100}, "n_patches"}},
+                 {"imbalance",
+                  &options.imbalance,
+                  "The first domain's size over the last common one's",
+                  {{1, 1000}}},
+                 {"rare", &options.rare, "How many domains are small islands", {{0, 10}, "n_rare"}},
+                 {"absent", &options.absent, "Leave the last domain out of the control samples"},
+                 {"layout", &options.layout,
+                  "Cells, spots of five cells on a grid, or cells in 3D"},
+                 {"seed", &options.seed, "One seed gives one cohort"},
+             }) +
+         in_group("Measurements",
+                  {
+                      {"values", &options.values, "What is measured"},
+                      {"features",
+                       &options.features,
+                       "How many features; by default 30 intensities or 200 genes",
+                       {{1, 1e5}, "n_features"}},
+                      {"depth", &options.depth, "The median count per cell", {{1, 1e5}}},
+                      {"purity",
+                       &options.purity,
+                       "The share of a domain's cells that are of its own type",
+                       {{0, 1}}},
+                      {"noise", &options.noise, "Scales the variation among like cells", {{0, 10}}},
+                      {"batch_effect",
+                       &options.batch_effect,
+                       "The deviation of each feature's log gain per sample",
+                       {{0, 5}}},
+                      {"effect",
+                       &options.effect,
+                       "The growth in disease of the first domain and its first feature",
+                       {{-0.99, 100}}},
+                  });
+}
 
 Dataset simulate(const SimulationOptions& options) {
   check(options);

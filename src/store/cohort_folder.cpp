@@ -16,9 +16,9 @@
 namespace parcella {
 namespace {
 
-constexpr const char* kFingerprint = "fingerprint";
+constexpr Key<std::string> kFingerprint{"fingerprint"};
 /// Unlike run.json's list of files, it lacks those that other commands add and a user may delete.
-constexpr const char* kOwnFiles = "own_files";
+constexpr Key<Names> kOwnFiles{"own_files"};
 
 std::optional<RunRecord> find_run(const fs::path& folder) {
   if (!fs::exists(folder / kRunFile)) return std::nullopt;
@@ -147,18 +147,15 @@ Names sample_folder_names(const std::vector<SheetRow>& rows) {
 
 bool is_current(const fs::path& folder, const std::string& fingerprint) {
   const auto run = find_run(folder);
-  const std::pair<std::string, Journal::Value> entry(kFingerprint, fingerprint);
-  if (!run || std::count(run->choices.begin(), run->choices.end(), entry) == 0) return false;
-  const auto own = std::find_if(run->choices.begin(), run->choices.end(),
-                                [](const auto& choice) { return choice.first == kOwnFiles; });
-  const Names* files = own == run->choices.end() ? nullptr : std::get_if<Names>(&own->second);
-  return files == nullptr || std::all_of(files->begin(), files->end(), [&](const auto& file) {
-           return fs::exists(folder / file);
-         });
+  if (!run || run->choices[kFingerprint] != fingerprint) return false;
+  const Names files = run->choices[kOwnFiles].value_or(Names());
+  return std::all_of(files.begin(), files.end(),
+                     [&](const auto& file) { return fs::exists(folder / file); });
 }
 
-void seal(StagedFolder& folder, const std::string& fingerprint, const RunRequest& request,
-          const DomainResult& result, Journal journal) {
+void commit_with_fingerprint(StagedFolder& folder, const std::string& fingerprint,
+                             const RunRequest& request, const DomainResult& result,
+                             Journal journal) {
   Names files;
   for (const fs::path& file : find_files(folder.path(), "*")) files.push_back(file.filename());
   std::erase(files, kRunFile);
@@ -168,8 +165,9 @@ void seal(StagedFolder& folder, const std::string& fingerprint, const RunRequest
   folder.commit();
 }
 
-void seal_cohort(const CohortFolder& folder, const std::string& fingerprint, const Names& own_files,
-                 const RunRequest& request, const DomainResult& result, Journal journal) {
+void stamp_cohort(const CohortFolder& folder, const std::string& fingerprint,
+                  const Names& own_files, const RunRequest& request, const DomainResult& result,
+                  Journal journal) {
   journal.record(kOwnFiles, own_files);
   journal.record(kFingerprint, fingerprint);
   Names files = listed_files(folder.root).value_or(Names());
@@ -181,9 +179,10 @@ void seal_cohort(const CohortFolder& folder, const std::string& fingerprint, con
   file.commit();
 }
 
-void retell(const RunRecord& run, Journal& journal) {
+void copy_findings(const RunRecord& run, Journal& journal) {
   for (const auto& [key, value] : run.choices) {
-    if (key != kFingerprint && key != kOwnFiles && key != "threads") journal.record(key, value);
+    if (key != kFingerprint.name && key != kOwnFiles.name && key != "threads")
+      journal.record(key, value);
   }
   for (const std::string& warning : run.warnings) journal.warn(warning);
 }

@@ -72,14 +72,16 @@ Names sample_folder_names(const std::vector<SheetRow>& rows);
 bool is_current(const std::filesystem::path& folder, const std::string& fingerprint);
 
 /// Writes run.json with the fingerprint, and commits.
-void seal(StagedFolder& folder, const std::string& fingerprint, const RunRequest& request,
-          const DomainResult& result, Journal journal);
+void commit_with_fingerprint(StagedFolder& folder, const std::string& fingerprint,
+                             const RunRequest& request, const DomainResult& result,
+                             Journal journal);
 
 /// Replaces the cohort's own run.json. `own_files` are those that the fingerprint stands for.
-void seal_cohort(const CohortFolder& folder, const std::string& fingerprint, const Names& own_files,
-                 const RunRequest& request, const DomainResult& result, Journal journal);
+void stamp_cohort(const CohortFolder& folder, const std::string& fingerprint,
+                  const Names& own_files, const RunRequest& request, const DomainResult& result,
+                  Journal journal);
 
-/// Adds to `journal` the choices and warnings of a run, less its seal and its thread count.
-void retell(const RunRecord& run, Journal& journal);
+/// Adds to `journal` the choices and warnings of a run, less its fingerprint and its thread count.
+void copy_findings(const RunRecord& run, Journal& journal);
 
 }  // namespace parcella

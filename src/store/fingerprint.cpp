@@ -30,7 +30,7 @@ Fingerprint& Fingerprint::add(const std::vector<std::string>& texts) {
   return add(std::to_string(texts.size()));
 }
 
-Fingerprint& Fingerprint::add(const std::vector<std::pair<std::string, Journal::Value>>& settings) {
+Fingerprint& Fingerprint::add(const Record& settings) {
   for (const auto& [name, value] : settings) {
     add(name).add(std::visit([](const auto& held) { return fmt::format("{}", held); }, value));
   }

@@ -14,7 +14,7 @@ class Fingerprint {
  public:
   Fingerprint& add(std::string_view text);
   Fingerprint& add(const std::vector<std::string>& texts);
-  Fingerprint& add(const std::vector<std::pair<std::string, Journal::Value>>& settings);
+  Fingerprint& add(const Record& settings);
   Fingerprint& add(const Dataset& dataset);
   /// Covers what a result carries over from an input though no Dataset holds it, such as layers.
   Fingerprint& add_input(const std::filesystem::path& path);

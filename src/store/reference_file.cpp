@@ -208,7 +208,8 @@ void write_reference(const std::filesystem::path& file, const Reference& referen
 Reference read_reference(const std::filesystem::path& given) {
   const auto file = std::filesystem::is_directory(given) ? given / kReferenceFile : given;
   if (!std::filesystem::exists(file))
-    fail("{}: there is no such reference; check the path", file.string());
+    throw FileError(file, "there is no such reference; check the path",
+                    std::errc::no_such_file_or_directory);
   const auto refuse = [&] {
     fail(
         "{}: this is no Parcella reference; use the {} of a result folder, or make one with "

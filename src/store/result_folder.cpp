@@ -24,6 +24,11 @@ void write_run_notes(const Node& run, const DomainResult& result, const Journal&
   anndata::write_value(run, "method", result.method);
   anndata::write_value(run, "version", std::string(version()));
   anndata::write_value(run, "warnings", journal.warnings());
+  Names embeddings;
+  for (const auto& [name, matrix] : result.embeddings) embeddings.push_back(name);
+  anndata::write_value(run, "embeddings", embeddings);
+  const Node settings = anndata::dictionary(run, "settings");
+  for (const auto& [key, value] : result.settings) anndata::write_value(settings, key, value);
   const Node choices = anndata::dictionary(run, "choices");
   for (const auto& [key, value] : journal.choices()) anndata::write_value(choices, key, value);
   const Node seconds = anndata::dictionary(run, "seconds");
@@ -134,14 +139,14 @@ void load_from_inputs(const fs::path& folder, const ResultContents& contents,
   const auto is_missing = [](const fs::path& path) { return !fs::exists(path); };
   const auto& inputs = loaded.run.inputs;
   if (is_missing(folder / kCellsFile)) {
-    fail("it has neither {} nor {}; run the method again with --outputs cells,h5ad", kResultFile,
+    fail("it has neither {} nor {}; run the method again with `outputs=cells,h5ad`", kResultFile,
          kCellsFile);
   }
   if (inputs.empty() || std::any_of(inputs.begin(), inputs.end(), is_missing)) {
     fail(
         "it has no {}, and the inputs are no longer where {} says; put them back, or run the "
         "method "
-        "again with --outputs cells,h5ad",
+        "again with `outputs=cells,h5ad`",
         kResultFile, kRunFile);
   }
   loaded.dataset =
@@ -207,12 +212,12 @@ LoadedResult load_result(const fs::path& folder, const LoadOptions& options, Jou
   read.features = options.features.value_or(read.features);
   read.foreign = options.foreign;
   const auto stage = journal.stage("load");
-  Journal told_before;
+  Journal unshown;
   naming_file(folder, [&] {
     if (fs::exists(folder / kResultFile)) {
-      load_from_h5ad(folder / kResultFile, contents, read, loaded, told_before);
+      load_from_h5ad(folder / kResultFile, contents, read, loaded, unshown);
     } else {
-      load_from_inputs(folder, contents, read, loaded, told_before);
+      load_from_inputs(folder, contents, read, loaded, unshown);
     }
   });
   loaded.result.tables = read_result_tables(folder);

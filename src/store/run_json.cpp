@@ -7,14 +7,15 @@
 #include "parcella/core/version.hpp"
 #include "parcella/store/result_folder.hpp"
 #include "parcella/store/staging.hpp"
+#include "store/record_json.hpp"
 
 namespace parcella {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Entries = std::vector<std::pair<std::string, Journal::Value>>;
 
 constexpr int kFormatVersion = 1;
+constexpr Key<Names> kAnnotations{"annotations"};
 
 Json new_record() {
   return {{"program", "parcella"}, {"format_version", kFormatVersion}, {"version", version()}};
@@ -39,7 +40,7 @@ auto parse_record(const fs::path& folder, const Parse& parse) {
   if (!record) {
     throw FileError(folder,
                     "it is not a result folder, as it has no run.json by Parcella; give the "
-                    "folder that was named with -o");
+                    "folder that was named with `output`");
   }
   try {
     if (record->at("format_version") != kFormatVersion) {
@@ -54,18 +55,11 @@ auto parse_record(const fs::path& folder, const Parse& parse) {
   }
 }
 
-Json to_object(const Entries& entries) {
-  Json object = Json::object();
-  for (const auto& [key, value] : entries)
-    object[key] = std::visit([](const auto& held) { return Json(held); }, value);
-  return object;
-}
-
 double number_or_nan(const Json& value) {
   return value.is_null() ? std::nan("") : value.get<double>();
 }
 
-Journal::Value to_value(const Json& value) {
+Value to_value(const Json& value) {
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number_integer()) return value.get<std::int64_t>();
   if (value.is_string()) return value.get<std::string>();
@@ -76,50 +70,11 @@ Journal::Value to_value(const Json& value) {
   return numbers;
 }
 
-Entries to_entries(const Json& object) {
-  Entries entries;
-  for (const auto& [key, value] : object.items()) entries.emplace_back(key, to_value(value));
-  return entries;
-}
-
-/// Calls visit(name, member) for each option that decides what is read.
-template <class Options, class Visit>
-void for_each_option(Options& read, const Visit& visit) {
-  visit("features", read.features);
-  visit("sample_key", read.sample_key);
-  visit("um_per_unit", read.um_per_unit);
-  visit("annotations", read.annotations);
-  visit("coordinates", read.coordinates);
-  visit("id_column", read.id_column);
-  visit("markers", read.markers);
-  visit("compartment", read.compartment);
-  visit("statistic", read.statistic);
-  visit("feature_types", read.feature_types);
-  visit("table", read.table);
-  visit("bin_size", read.bin_size);
-  visit("min_tissue", read.min_tissue);
-  visit("regions_scale", read.regions_scale);
-  visit("segmented", read.segmented);
-  visit("mask", read.mask);
-  visit("channels", read.channels);
-  visit("split_cores", read.split_cores);
-  visit("exclude_regions", read.exclude_regions);
-}
-
-Json describe_reading(ReadOptions read) {
-  for (std::string* file : {&read.mask, &read.channels, &read.exclude_regions}) {
-    if (!file->empty()) *file = fs::absolute(*file);
-  }
-  Json object = Json::object();
-  for_each_option(read, [&]<class T>(const char* name, const T& value) {
-    if (value == T() && !std::is_same_v<T, double>) return;
-    if constexpr (std::is_same_v<T, std::optional<double>>) {
-      object[name] = *value;
-    } else {
-      object[name] = value;
-    }
-  });
-  return object;
+Record describe_reading(ReadOptions read) {
+  make_paths_absolute(options_of(read));
+  Record settings = changed_settings(read);
+  if (!read.annotations.empty()) settings.set(kAnnotations.name, read.annotations);
+  return settings;
 }
 
 Json describe_result(const DomainResult& result) {
@@ -143,6 +98,16 @@ Json describe_result(const DomainResult& result) {
 
 }  // namespace
 
+void to_json(Json& object, const Record& record) {
+  object = Json::object();
+  for (const auto& [key, value] : record)
+    object[key] = std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+void from_json(const Json& object, Record& record) {
+  for (const auto& [key, value] : object.items()) record.set(key, to_value(value));
+}
+
 void write_run_json(const fs::path& folder, const RunRequest& request, const DomainResult& result,
                     const Journal& journal) {
   Json record = new_record();
@@ -152,8 +117,8 @@ void write_run_json(const fs::path& folder, const RunRequest& request, const Dom
   for (const fs::path& input : request.inputs)
     record["inputs"].push_back(fs::absolute(input).string());
   record["read"] = describe_reading(request.read);
-  record["settings"] = to_object(request.settings);
-  record["choices"] = to_object(journal.choices());
+  record["settings"] = request.settings;
+  record["choices"] = journal.choices();
   record["seconds"] = Json::object();
   for (const auto& [stage, seconds] : journal.seconds())
     record["seconds"][stage] = std::round(1e4 * seconds) / 1e4;
@@ -169,13 +134,11 @@ RunRecord read_run_json(const fs::path& folder) {
     record.at("method").get_to(run.method);
     record.at("arguments").get_to(run.arguments);
     for (const Json& input : record.at("inputs")) run.inputs.emplace_back(input.get<std::string>());
-    for_each_option(run.read, [&]<class T>(const char* name, T& value) {
-      if (!record.at("read").contains(name)) return;
-      using Stored = std::conditional_t<std::is_same_v<T, std::optional<double>>, double, T>;
-      value = record.at("read").at(name).get<Stored>();
-    });
-    run.settings = to_entries(record.at("settings"));
-    run.choices = to_entries(record.at("choices"));
+    const Record reading = record.at("read");
+    run.read = options_from<ReadOptions>(reading);
+    run.read.annotations = reading[kAnnotations].value_or(Names());
+    record.at("settings").get_to(run.settings);
+    record.at("choices").get_to(run.choices);
     for (const auto& [stage, seconds] : record.at("seconds").items()) {
       run.seconds.emplace_back(stage, seconds.get<double>());
     }

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <set>
 
 #include "io/files.hpp"
@@ -29,7 +28,7 @@ void check_input(const fs::path& target, const fs::path& input) {
       is_within(link.lexically_normal(), target)) {
     throw FileError(
         target,
-        fmt::format("replacing it would destroy the input {}; choose another output with -o",
+        fmt::format("replacing it would destroy the input {}; choose another output with `output`",
                     input.string()));
   }
 }
@@ -45,7 +44,7 @@ void check_inputs(const fs::path& target, const std::vector<fs::path>& inputs) {
 }
 
 /// What file managers leave behind, and the remains of a run that was killed.
-bool is_litter(const fs::path& entry) {
+bool is_ignorable(const fs::path& entry) {
   const std::string name = entry.filename().string();
   return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" ||
          name.starts_with(kWorkspacePrefix);
@@ -55,7 +54,7 @@ bool is_litter(const fs::path& entry) {
 Names files_under(const fs::path& folder, const fs::path& base) {
   Names files;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    if (is_litter(*entry)) {
+    if (is_ignorable(*entry)) {
       entry.disable_recursion_pending();
     } else if (entry->is_symlink() || !entry->is_directory()) {
       files.push_back(entry->path().lexically_relative(base).string());
@@ -107,10 +106,10 @@ void add_to_list(const fs::path& result, const Names& added) {
 
 Staged::Staged(const fs::path& target, bool force, bool joins_result)
     : force_(force), joins_result_(joins_result) {
-  if (target.empty()) fail("the output's name is empty; give one with -o");
+  if (target.empty()) fail("the output's name is empty; give one with `output`");
   std::error_code error;
   target_ = fs::weakly_canonical(fs::absolute(target), error);
-  if (error) fail_to_write(target, error.message());
+  if (error) fail_to_write(target, error);
   if (!target_.has_filename()) target_ = target_.parent_path();
 }
 
@@ -127,9 +126,9 @@ void Staged::make_workspace() {
   }
   std::error_code error;
   fs::create_directories(target_.parent_path(), error);
-  if (error) fail_to_write(target_, error.message());
+  if (error) fail_to_write(target_, error);
   std::string name = target_.parent_path() / (std::string(kWorkspacePrefix) + "XXXXXX");
-  if (mkdtemp(name.data()) == nullptr) fail_to_write(target_, std::strerror(errno));
+  if (mkdtemp(name.data()) == nullptr) fail_to_write(target_, {errno, std::generic_category()});
   workspace_ = name;
   path_ = workspace_ / target_.filename();
 }
@@ -146,7 +145,7 @@ void Staged::finish() {
     std::error_code stuck;
     if (fs::exists(earlier)) fs::rename(earlier, target_, stuck);
     if (stuck) workspace_.clear();  // It holds the only copy of the earlier result.
-    fail_to_write(target_, error.message());
+    fail_to_write(target_, error);
   }
   made_parents_.clear();
   fs::remove_all(workspace_, error);
@@ -173,25 +172,27 @@ StagedFolder::StagedFolder(const fs::path& target) : Staged(target, true, true) 
 void StagedFolder::check_target() const {
   if (!fs::exists(target_)) return;
   if (!fs::is_directory(target_))
-    throw FileError(target_, "it is a file, and the output is a folder; choose another with -o");
+    throw FileError(target_,
+                    "it is a file, and the output is a folder; choose another with `output`");
   std::error_code no_current_folder;
   if (is_within(fs::current_path(no_current_folder), target_)) {
     throw FileError(
         target_,
-        "it holds the current folder, so it cannot be replaced; name a new folder with -o");
+        "it holds the current folder, so it cannot be replaced; name a new folder with `output`");
   }
   if (!joins_result_ && !listed_files(target_)) {
     if (std::all_of(fs::directory_iterator(target_), {},
-                    [](auto& entry) { return is_litter(entry); }))
+                    [](auto& entry) { return is_ignorable(entry); }))
       return;
     throw FileError(target_,
                     "it exists and is not a Parcella result, so it is never replaced; name a new "
-                    "or empty folder with -o");
+                    "or empty folder with `output`");
   }
   if (!force_) {
-    throw FileError(
-        target_,
-        "it already holds a result; replace it with --force, or choose another folder with -o");
+    throw FileError(target_,
+                    "it already holds a result; replace it with `force`, or choose another folder "
+                    "with `output`",
+                    std::errc::file_exists);
   }
   const Names foreign =
       foreign_files(target_, joins_result_ ? result_above(target_) : std::nullopt);
@@ -227,10 +228,12 @@ StagedFile::StagedFile(const fs::path& target) : Staged(target, true, true) {
 void StagedFile::check_target() const {
   if (!fs::exists(target_)) return;
   if (!fs::is_regular_file(target_))
-    throw FileError(target_, "it is not a file, and the output is one; choose another with -o");
-  if (!force_)
     throw FileError(target_,
-                    "it already exists; replace it with --force, or choose another name with -o");
+                    "it is not a file, and the output is one; choose another with `output`");
+  if (!force_)
+    throw FileError(
+        target_, "it already exists; replace it with `force`, or choose another name with `output`",
+        std::errc::file_exists);
 }
 
 void StagedFile::commit() {

@@ -270,7 +270,7 @@ def test_a_full_disk_loses_nothing(run, rows, tmp_path, limit):
         (["-k", 3], "leave out -k or --reference"),
         (["--scheduler", "tcp://127.0.0.1:0"], "leave out --workers or --scheduler"),
         (["--outputs", "pdf"], "--outputs"),
-        (["--ratio", 7], "every sample failed"),
+        (["--ratio", 7], "--ratio is 7"),
     ],
 )
 def test_bad_settings_leave_nothing(run, rows, tmp_path, options, cause):

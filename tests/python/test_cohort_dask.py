@@ -185,7 +185,7 @@ def test_ctrl_c_stops_the_command_and_its_workers(folder, tmp_path):
 def test_python_raises_for_a_bad_sample_and_an_unknown_option(folder, tmp_path):
     rows = [{"sample": "good", "path": folder / "s0.h5ad"}, {"sample": "bad", "path": "gone.h5ad"}]
     sheet, settings = write_sheet(tmp_path, rows), {"reference": folder / "given", "n_workers": 0}
-    with pytest.raises(ValueError, match="--colour"):
+    with pytest.raises(TypeError, match="colour"):
         pc.cohort(sheet, tmp_path / "out", colour="red", **settings)
     with pytest.raises(ValueError, match="1 of 2 samples failed"):
         pc.cohort(sheet, tmp_path / "out", **settings)

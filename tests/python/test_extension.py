@@ -200,7 +200,9 @@ def test_a_spoilt_reference_gets_a_clear_error(tmp_path, spoil, message):
     path = tmp_path / "reference.h5"
     pc.tl.reference(intensities(0), "truth").save(path)
     spoil(path)
-    with pytest.raises(ValueError, match=f"reference.h5: .*{message}"):
+    with pytest.raises(
+        ValueError if path.exists() else FileNotFoundError, match=f"reference.h5: .*{message}"
+    ):
         pc.Reference.load(path)
 
 
@@ -261,9 +263,9 @@ def test_numbered_domains_are_edited_by_their_numbers():
 
 
 def test_options_that_do_nothing_with_a_reference_say_so():
-    with pytest.warns(UserWarning, match="--components"):
+    with pytest.warns(UserWarning, match="`n_components`"):
         reference = pc.tl.reference(counts(0), "truth", n_components=5)
-    with pytest.warns(UserWarning, match="each sample gets its own shift"):
+    with pytest.warns(UserWarning, match="shifts each sample alone"):
         extended(counts(1), reference, batch_correction="off")
 
 
@@ -297,4 +299,4 @@ def test_a_reference_in_python_follows_the_run(tmp_path):
     adata.obs["copy"] = adata.obs["domain"]
     told = pc.tl.reference(adata, "copy", **options)
     assert pc.tl.reference(ad.read_h5ad(tmp_path / "a.h5ad")) == told
-    assert pc.tl.reference(adata, layer=None) == pc.tl.reference(adata, "copy", seed=3) != told
+    assert pc.tl.reference(adata, use_rep="X") == pc.tl.reference(adata, "copy", seed=3) != told

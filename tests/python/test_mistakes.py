@@ -46,7 +46,7 @@ def test_wrong_arguments_name_the_right_ones():
         pc.tl.partition("a.h5ad")
     with pytest.raises(TypeError, match="here it is called 'n_domains'"):
         pc.tl.partition(adata, k=2)
-    with pytest.raises(TypeError, match="an int or several, not '2'"):
+    with pytest.raises(TypeError, match="n_domains cannot be '2'"):
         pc.tl.partition(adata, n_domains="2")
     with pytest.raises(TypeError, match="give the query first"):
         pc.tl.extend(pc.tl.reference(adata, "truth"), adata)

@@ -195,7 +195,7 @@ def test_cell_types_alone_give_domains(tissue):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n_domains": 0}, "1 domain or more"),
+        ({"n_domains": 0}, "`n_domains` is 0"),
         ({"n_domains": 101}, "at most 100"),
         ({"n_domains": 3, "levels": 4}, "from 1 to the number of domains"),
         ({"sketch_size": 5}, "1000 or more"),

@@ -138,7 +138,7 @@ def test_a_spatialdata_table_takes_positions_from_its_shapes(tmp_path):
         tmp_path / "s.zarr/shapes/cells/shapes.parquet"
     )
 
-    with pytest.raises(ValueError, match="--table: one, two"):
+    with pytest.raises(ValueError, match="`table`: one, two"):
         pc.read(tmp_path / "s.zarr")
     read = pc.read(tmp_path / "s.zarr", table="two")
     np.testing.assert_allclose(read.obsm["spatial"], [[4, 1], [16, 9], [4, 1]])

@@ -123,7 +123,7 @@ def test_options_select_the_columns(tmp_path):
     assert set(adata.obs["sample"]) == {"A"}
     with pytest.raises(ValueError, match="'CD99' matches no column"):
         pc.read(path, markers="CD99", **keys)
-    with pytest.warns(UserWarning, match="--bin-size has no effect"):
+    with pytest.warns(UserWarning, match="`bin_size` has no effect"):
         pc.read(path, bin_size=4, **keys)
 
 

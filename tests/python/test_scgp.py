@@ -141,7 +141,7 @@ def visium_like(seed, offset):
 )
 def test_stacked_sections_are_refused_until_named(sections):
     stacked = ad.concat(sections(), label="slide", index_unique="-")
-    with pytest.raises(ValueError, match="--sample-key"):
+    with pytest.raises(ValueError, match="`library_key`"):
         domains(stacked, n_domains=4)
     assert domains(stacked, n_domains=4, library_key="slide").nunique() == 4
 
@@ -183,9 +183,9 @@ def with_only_zeros(adata):
         (with_duplicate_id, [], "'c1' is duplicated"),
         (with_only_zeros, [], "zeros"),
         (None, ["-k", 101], "only 100 usable cells"),
-        (None, ["-k", 0], "1 domain or more"),
+        (None, ["-k", 0], "-k is 0"),
         (None, ["-k", 3, "--resolution", 0.1], "give one of them"),
-        (None, ["--resolution", -1], "positive"),
+        (None, ["--resolution", -1], "above 0"),
         (None, ["--max-edge", 0.001], "no spatial edges"),
         (None, ["--outputs", "cells,pdf"], "choose one of cells, h5ad"),
     ],

@@ -148,7 +148,7 @@ def test_tiny_and_featureless_tissues_still_get_k_domains(clustering, cells, spr
 @pytest.mark.parametrize("steps", [1, 30])
 def test_divergence_is_an_error_that_leaves_no_result(tissue, steps):
     adata = tissue.copy()
-    with pytest.raises(ValueError, match=r"diverged.*lower --learning-rate"):
+    with pytest.raises(ValueError, match=r"diverged.*lower `learning_rate`"):
         pc.tl.sgae(adata, n_domains=4, model=SMALL | {"learning_rate": 1e30, "steps": steps})
     assert "domain" not in adata.obs
 
@@ -156,13 +156,13 @@ def test_divergence_is_an_error_that_leaves_no_result(tissue, steps):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": {"latent": 0}}, "--latent is 0"),
-        ({"model": {"hidden": [8, -1]}}, "--hidden is -1"),
-        ({"model": {"noise": np.nan}}, "--noise is nan"),
+        ({"model": {"latent": 0}}, "`latent` is 0"),
+        ({"model": {"hidden": [8, -1]}}, "`hidden` is -1"),
+        ({"model": {"noise": np.nan}}, "`noise` is nan"),
         ({"model": {"epochs": 3}}, "no setting 'epochs'"),
-        ({"cross_weight": 2}, "--cross-weight is 2"),
+        ({"cross_weight": 2}, "`cross_weight` is 2"),
         ({"aim": "niches"}, "cell-types"),
-        ({"n_domains": 101}, "--clustering kmeans"),
+        ({"n_domains": 101}, '`clustering="kmeans"`'),
     ],
 )
 def test_bad_settings_are_named(tissue, options, message):

@@ -85,9 +85,9 @@ def test_batch_effect_scales_features_per_sample():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"n_cells": 2}, "cells is 2"),
-        ({"n_rare": 5}, "rare is 5"),
-        ({"noise": float("nan")}, "noise is nan"),
+        ({"n_cells": 2}, "`n_cells` is 2"),
+        ({"n_rare": 5}, "`n_rare` is 5"),
+        ({"noise": float("nan")}, "`noise` is nan"),
         ({"absent": True, "n_samples": 1}, "2 samples"),
         ({"n_cells": 10**8, "n_samples": 1000}, "memory"),
         ({"pattern": "stripes"}, "thin-layers"),

@@ -6,7 +6,7 @@ import pandas as pd
 from scipy import sparse
 
 from parcella import _core
-from parcella.tl._method import prepare_input
+from parcella._study import library_settings, read_cells
 
 
 def make_adata(values, positions, **obs):
@@ -37,7 +37,11 @@ class Steps:
 
     def __init__(self, adata, **options):
         job = _core.Job(0, None)
-        self.tissue = _core.Tissue(*prepare_input(adata, job, options), job)
+        settings = library_settings(adata, options)
+        dataset = read_cells(
+            adata, job, options, settings.pop("use_rep"), [options.get("batch_key")]
+        )
+        self.tissue = _core.Tissue(dataset, settings, job)
         self.choices = dict(job.choices)
         self.cells = self.tissue.cells()
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "parcella/analysis/summaries.hpp"
+#include "parcella/core/options.hpp"
 
 namespace parcella {
 
@@ -33,6 +34,8 @@ struct CompareOptions {
   Test test = Test::automatic;
   int min_cells = 10;  ///< A replicate with fewer in a domain has no expression there.
 };
+
+OptionTable options_of(CompareOptions& options);
 
 /// `family` is "share", "instance" or "expression". `measure` is, in that order, cell_share,
 /// area_share or volume_share; the instances' density (per mm²), per_1000_cells, or median area,

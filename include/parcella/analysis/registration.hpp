@@ -6,6 +6,7 @@
 
 #include "parcella/core/dataset.hpp"
 #include "parcella/core/journal.hpp"
+#include "parcella/core/options.hpp"
 
 namespace parcella {
 
@@ -18,6 +19,8 @@ struct StackOptions {
   bool align = true;   ///< False keeps x and y as they are.
   bool flips = false;  ///< Whether a section may lie face down.
 };
+
+OptionTable options_of(StackOptions& options);
 
 struct Stack {
   Matrix<double> coordinates;  ///< Cells × 3, in the lowest section's frame; NaN outside the stack.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "parcella/analysis/expression.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/graph/spatial.hpp"
 
 namespace parcella {
@@ -28,6 +29,8 @@ struct ShapeOptions {
   /// Smaller pieces count towards their domain's area, but are no instances.
   int min_cells = 5;
 };
+
+OptionTable options_of(ShapeOptions& options);
 
 /// Measures are in µm where the unit is known: `length_unit` is "um" or "coordinate". A flat sample
 /// has no volume, and a volume no area, perimeter or thickness; those are NaN.

@@ -5,6 +5,7 @@
 
 #include "parcella/core/dataset.hpp"
 #include "parcella/core/journal.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/core/random.hpp"
 
 namespace parcella {
@@ -17,6 +18,8 @@ struct TrajectoryOptions {
   std::string group_key;  ///< An annotation to score pseudotime by. By default the domains.
   Seed seed = kDefaultSeed;
 };
+
+OptionTable options_of(TrajectoryOptions& options);
 
 struct Trajectory {
   /// domain_a, domain_b, n_edges, connectivity, in_tree: each pair once. The tree spans the

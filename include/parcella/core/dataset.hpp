@@ -22,10 +22,15 @@ struct Dataset {
   Categorical samples;                ///< No missing code and no unused level.
   Matrix<double> coordinates;         ///< Cells × 2 or 3, in the input's own unit.
   std::optional<double> um_per_unit;
+  /// µm per unit of each sample's input, by the sample's name, where the inputs' units differ.
+  std::map<std::string, double> sample_units;
 
   Values values;
   std::vector<std::string> feature_names;
+  /// Empty, or each feature's other name: a gene's symbol beside its id, or the reverse.
+  std::vector<std::string> feature_aliases;
   ValueKind kind = ValueKind::automatic;  ///< Set where the source says what it holds.
+  std::optional<double> log_base;         ///< Of logged values, where the source states it.
   /// Features that are kept with the data but never clustered on, such as nuclear stains.
   std::vector<std::string> passive_features;
 

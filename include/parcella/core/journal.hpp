@@ -4,8 +4,9 @@
 #include <functional>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
+
+#include "parcella/core/record.hpp"
 
 namespace parcella {
 
@@ -13,9 +14,6 @@ namespace parcella {
 /// whose notes are of no interest gets a Journal of its own.
 class Journal {
  public:
-  using Value = std::variant<bool, std::int64_t, double, std::string, std::vector<std::string>,
-                             std::vector<double>>;
-
   /// Shows a run to its user as it happens. Each part is optional.
   struct Listener {
     std::function<void(const std::string& message)> note;
@@ -43,7 +41,12 @@ class Journal {
   Journal() = default;
   explicit Journal(Listener listener) : listener_(std::move(listener)) {}
 
-  /// Stores a choice or a count under a snake_case key, and shows `message` if there is one.
+  /// Stores a choice that code reads back, and shows `message` if there is one.
+  template <class T>
+  void record(Key<T> key, std::type_identity_t<T> value, const std::string& message = {}) {
+    record(key.name, Value(std::move(value)), message);
+  }
+  /// The same for a choice or a count that only people read, under a snake_case key.
   void record(std::string key, Value value, const std::string& message = {});
   void record(std::string key, std::size_t count, const std::string& message = {}) {
     record(std::move(key), Value(static_cast<std::int64_t>(count)), message);
@@ -58,13 +61,13 @@ class Journal {
   void warn(std::string message);
   [[nodiscard]] Stage stage(std::string name) { return {*this, std::move(name)}; }
 
-  const std::vector<std::pair<std::string, Value>>& choices() const { return choices_; }
+  const Record& choices() const { return choices_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   const std::vector<std::pair<std::string, double>>& seconds() const { return seconds_; }
 
  private:
   Listener listener_;
-  std::vector<std::pair<std::string, Value>> choices_;
+  Record choices_;
   std::vector<std::string> warnings_;
   std::vector<std::pair<std::string, double>> seconds_;
 };

@@ -12,6 +12,9 @@ struct Modality {
   double weight = 1;      ///< Its total variance over that of the main features.
 };
 
+/// From "NAME" or "NAME=WEIGHT", each with or without "obsm/" before it.
+std::vector<Modality> parse_modalities(const Names& texts);
+
 /// `features`, whose rows are the dataset's `cells`, with further columns for each modality. Those
 /// are reduced and batch-corrected as `options` says.
 Matrix<float> add_modalities(Matrix<float> features, const Dataset& dataset,

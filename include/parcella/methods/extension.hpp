@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "parcella/core/options.hpp"
 #include "parcella/methods/reference.hpp"
 
 namespace parcella {
@@ -17,6 +18,7 @@ inline std::vector<std::string> choices(Variant /*tag*/) {
 }
 
 struct ExtensionOptions {
+  std::shared_ptr<const Reference> reference;
   Variant variant = Variant::adaptive;
   bool novel = true;  ///< Without it, every cell gets a reference domain.
   /// Adaptive: scales how far from the reference a region must lie to be novel.
@@ -26,6 +28,10 @@ struct ExtensionOptions {
   double ratio = 0.3;                ///< Paper: r, the share of those edges that is kept.
   std::optional<double> resolution;  ///< γ. By default it follows the sample's cells.
 };
+
+OptionTable options_of(ExtensionOptions& options);
+/// Throws InputError for a setting out of range, or if there is no reference.
+void check_options(const ExtensionOptions& options);
 
 /// What one sample has that the reference lacks. Vectors run over the reference's features, as in
 /// Reference::profiles.
@@ -51,9 +57,8 @@ struct Extension {
 };
 
 /// Labels each sample on its own, so that no sample's result depends on another.
-Extension extend_samples(const Dataset& dataset, const Reference& reference,
-                         const TissueOptions& tissue, const ExtensionOptions& options,
-                         Journal& journal);
+Extension extend_samples(const Dataset& dataset, const TissueOptions& tissue,
+                         const ExtensionOptions& options, Journal& journal);
 
 struct NovelDomains {
   std::vector<std::string> names;  ///< Per discovery: "novel_1", ... by falling size.
@@ -73,7 +78,7 @@ DomainResult name_extension(Extension extension, const Reference& reference,
                             const std::vector<std::string>& names);
 
 /// The three steps above.
-DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
+DomainResult extend(const Dataset& dataset, const TissueOptions& tissue,
                     const ExtensionOptions& options, Journal& journal);
 
 }  // namespace parcella

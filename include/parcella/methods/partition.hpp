@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "parcella/core/options.hpp"
 #include "parcella/features/modalities.hpp"
 #include "parcella/methods/naming.hpp"
 #include "parcella/methods/result.hpp"
@@ -16,7 +17,7 @@ struct PartitionOptions {
   std::vector<int> n_domains;  ///< Exact counts, all from one run. If empty, one is chosen.
   /// Numbers of nested groups of the domains, each to become a column such as "domain_level3".
   std::vector<int> levels;
-  std::vector<Modality> modalities;
+  Names modalities;                      ///< As `parse_modalities` takes them.
   std::vector<MarkerList> marker_lists;  ///< To name the domains by.
   /// A label in the annotation `within_key`. Only its cells are divided, into "LABEL.1", ...; the
   /// others keep their label.
@@ -24,6 +25,10 @@ struct PartitionOptions {
   std::string within_key = "domain";
   int sketch_size = 30'000;  ///< The most cells to fit on. The fit then labels all.
 };
+
+OptionTable options_of(PartitionOptions& options);
+/// Throws InputError for a setting out of range, or for settings that conflict.
+void check_options(const PartitionOptions& options);
 
 /// The result has the table "hierarchy" and, if the count was chosen, "k_evidence".
 DomainResult partition(const Dataset& dataset, const TissueOptions& tissue_options,

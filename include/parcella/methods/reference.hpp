@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "parcella/core/options.hpp"
 #include "parcella/features/model.hpp"
 #include "parcella/methods/encoder.hpp"
 #include "parcella/methods/result.hpp"
@@ -50,6 +51,8 @@ struct ReferenceOptions {
   PseudoNodes pseudo_nodes = PseudoNodes::selection;
   int pseudo_node_count = 100;  ///< Per domain.
 };
+
+OptionTable options_of(ReferenceOptions& options);
 
 /// `labels` has one entry per input cell. Cells without a label only serve as neighbours.
 Reference build_reference(const Dataset& dataset, const Categorical& labels,

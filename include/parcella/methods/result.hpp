@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "parcella/core/options.hpp"
 #include "parcella/core/table.hpp"
 
 namespace parcella {
@@ -17,6 +18,7 @@ struct Tissue;
 /// What every method returns. All that is per cell is in input order.
 struct DomainResult {
   std::string method;
+  Record settings;  ///< Those that shaped the domains. `find_domains` sets them.
   Categorical domains;
   std::vector<float> confidence;  ///< From 0 to 1; 0 for an unassigned cell.
   /// Further columns per cell. A name starts with "domain_", such as "domain_k5".
@@ -36,7 +38,10 @@ struct DomainResult {
 /// Labels per node as domains per input cell, named "1", "2", ... by falling size.
 Categorical numbered_domains(const Tissue& tissue, std::vector<Index> labels);
 
-/// Throws InputError unless each count lies between 1 and the tissue's cells.
+/// The option `n_domains`, which each method that finds domains has.
+Option domain_counts_option(std::vector<int>& counts);
+
+/// Throws InputError if the tissue has fewer cells than one of the counts.
 void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue);
 
 /// Sets `layout`, and `domains` from the first labelling. Several also become the columns

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "parcella/core/options.hpp"
 #include "parcella/graph/neighbors.hpp"
 #include "parcella/methods/result.hpp"
 #include "parcella/methods/tissue.hpp"
@@ -23,6 +24,10 @@ struct ScgpOptions {
   int smooth_rounds = 2;  ///< How often cells follow their neighbours' majority. The paper has 1.
 };
 
+OptionTable options_of(ScgpOptions& options);
+/// Throws InputError for a setting out of range, or for settings that conflict.
+void check_options(const ScgpOptions& options);
+
 /// Weight = median feature distance / the edge's, capped at 3 so that equal cells do not dominate.
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features);
 
@@ -31,6 +36,10 @@ void weigh_by_similarity(Graph& graph, const Matrix<float>& features);
 Graph scgp_graph(const Graph& spatial, const Matrix<float>& features, const Neighbors& similar,
                  std::size_t neighbors);
 
+DomainResult scgp(const Dataset& dataset, const TissueOptions& shared, const ScgpOptions& options,
+                  Journal& journal);
+
+/// The same on a tissue that is already prepared, which spares that work in a sweep of settings.
 DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal);
 
 }  // namespace parcella

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "parcella/core/journal.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/methods/result.hpp"
 #include "parcella/methods/sgae_model.hpp"
 #include "parcella/methods/tissue.hpp"
@@ -47,11 +48,13 @@ struct SgaeOptions {
   SgaeModelOptions model;
 };
 
-/// Throws InputError for a setting out of range.
+OptionTable options_of(SgaeOptions& options);
+/// Throws InputError for a setting out of range, or for settings that conflict.
 void check_options(const SgaeOptions& options);
 
 /// Beside the domains, the result has the embeddings "X_sgae" and "sgae_probabilities" (a column
 /// per domain) and the encoder, all for the first count, and the table "training_loss".
-DomainResult sgae(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal);
+DomainResult sgae(const Dataset& dataset, const TissueOptions& shared, const SgaeOptions& options,
+                  Journal& journal);
 
 }  // namespace parcella

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "parcella/core/options.hpp"
+
 namespace parcella {
 
 /// The Siamese graph autoencoder and its training. A part is off where its setting is 0.
@@ -27,5 +29,7 @@ struct SgaeModelOptions {
       0.01;                ///< A phase ends once ten steps change its loss by less than this share.
   int batch_cells = 8192;  ///< Larger tissues are trained on this many cells a step, in tiles.
 };
+
+OptionTable options_of(SgaeModelOptions& options);
 
 }  // namespace parcella

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "parcella/core/extent.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/features/features.hpp"
 #include "parcella/graph/spatial.hpp"
 
@@ -16,6 +17,8 @@ struct TissueOptions {
   /// For `require_room`: the bytes a cell by which the method needs more than `partition`.
   std::size_t extra_bytes = 0;
 };
+
+OptionTable options_of(TissueOptions& options);
 
 /// What a method works on. Its nodes are the cells with a measurement, sample by sample along a
 /// space-filling curve: neighbours are close in memory, and the input's row order does not matter.

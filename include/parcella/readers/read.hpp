@@ -9,6 +9,7 @@
 #include "parcella/core/dataset.hpp"
 #include "parcella/core/extent.hpp"
 #include "parcella/core/journal.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/io/foreign.hpp"
 
 namespace parcella {
@@ -50,6 +51,8 @@ struct ReadOptions {
   /// is known after each.
   std::function<void(const Extent&)> admit;
 };
+
+OptionTable options_of(ReadOptions& options);
 
 /// Detects each input's format, and joins the inputs into one valid dataset.
 Dataset read_inputs(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options,

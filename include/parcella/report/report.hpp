@@ -29,6 +29,8 @@ struct ReportContent {
   int most_cells = 1'000'000;  ///< Beyond these, the maps show a draw, and say so.
 };
 
+OptionTable options_of(ReportContent& content);
+
 /// The content for a run that has just ended.
 ReportContent report_content(const RunRequest& request, const DomainResult& result,
                              const Journal& journal);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "parcella/core/dataset.hpp"
+#include "parcella/core/options.hpp"
 #include "parcella/core/random.hpp"
 #include "parcella/graph/spatial.hpp"
 
@@ -47,6 +48,8 @@ struct SimulationOptions {
   double effect = 0.5;
   Seed seed = kDefaultSeed;
 };
+
+OptionTable options_of(SimulationOptions& options);
 
 /// A cohort in µm with the annotations "truth" ("region_1", ...), "cell_type" and "condition". A
 /// domain is a mix of its own cell type, the next domain's and three that all share, and it shifts

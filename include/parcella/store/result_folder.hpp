@@ -20,14 +20,14 @@ struct RunRequest {
   std::vector<std::string> arguments;  ///< The command line, without the program's name.
   std::vector<std::filesystem::path> inputs;
   ReadOptions read;
-  std::vector<std::pair<std::string, Journal::Value>> settings;
+  Record settings;
 };
 
 /// What run.json holds.
 struct RunRecord : RunRequest {
   std::string version;
   std::string method;
-  std::vector<std::pair<std::string, Journal::Value>> choices;
+  Record choices;
   std::vector<std::pair<std::string, double>> seconds;
   std::vector<std::string> warnings;
 };

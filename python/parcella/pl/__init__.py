@@ -1,6 +1,6 @@
 """Plots: the report's figures with matplotlib. Each returns its axes, and `save` writes a file."""
 
-from parcella._labelled import palette as palette
+from parcella._palette import palette as palette
 from parcella.pl._charts import composition as composition
 from parcella.pl._charts import k_evidence as k_evidence
 from parcella.pl._charts import markers as markers

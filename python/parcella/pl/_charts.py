@@ -11,8 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from parcella import _core, _keys
-from parcella._anndata import run_notes
-from parcella._labelled import labelled
+from parcella._options import CellOptions, ValueOptions, as_names
+from parcella._results import run_notes
 from parcella._tables import to_frame
 from parcella.pl._figure import (
     Selection,
@@ -24,8 +24,7 @@ from parcella.pl._figure import (
     panels,
     select,
 )
-from parcella.tl._method import InputOptions
-from parcella.tl._study import as_names
+from parcella.pl._labelled import labelled
 
 _ROW_INCHES = 0.2
 _LETTER_INCHES = 0.065
@@ -38,12 +37,12 @@ def markers(
     key: str = _keys.DOMAIN,
     ax: Axes | None = None,
     save: Target = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[ValueOptions],
 ) -> Axes:
     """Each domain's mean of its best markers, or of `features`, against the mean of all cells."""
     named = as_names(features)
-    with labelled(adata, key, options, with_values=True) as cells:
-        names, means = _core.profile_markers(cells.dataset, cells.domains, named, cells.job)
+    cells = labelled(adata, key, options, with_values=True)
+    names, means = _core.profile_markers(cells.dataset, cells.domains, cells.kind, named, cells.job)
     if not names:
         raise ValueError("no feature marks a domain; name some with `features`")
     labels = [domain_label(name) for name in cells.domains.levels]
@@ -74,12 +73,12 @@ def composition(
     key: str = _keys.DOMAIN,
     ax: Axes | None = None,
     save: Target = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[CellOptions],
 ) -> Axes:
     """Each domain's share of each sample's assigned cells, with the samples in the given order."""
     most_labelled = 60
-    with labelled(adata, key, options, with_values=False) as cells:
-        table = to_frame(_core.cell_composition(cells.dataset.samples, cells.domains))
+    cells = labelled(adata, key, options, with_values=False)
+    table = to_frame(_core.cell_composition(cells.dataset.samples, cells.domains))
     shown = select(cells.dataset.samples.levels, samples, "sample")
     shares = table.pivot(index="sample", columns="domain", values="cell_share").loc[shown].fillna(0)
     legend = dict(zip(map(domain_label, cells.domains.levels), cells.colors, strict=True))

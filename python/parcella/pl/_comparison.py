@@ -6,7 +6,7 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from parcella import _keys
-from parcella._labelled import palette
+from parcella._palette import palette
 from parcella.pl._figure import Selection, Target, domain_label, panels, select
 
 

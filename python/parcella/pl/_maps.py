@@ -12,8 +12,9 @@ from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from numpy.typing import NDArray
 
 from parcella import _core, _keys
-from parcella._anndata import require, run_notes
-from parcella._labelled import Labelled, labelled
+from parcella._anndata import require
+from parcella._options import ValueOptions
+from parcella._results import run_notes
 from parcella.pl._cells import FADED, draw_cells
 from parcella.pl._figure import (
     Selection,
@@ -25,13 +26,13 @@ from parcella.pl._figure import (
     panels,
     select,
 )
-from parcella.tl._method import InputOptions
+from parcella.pl._labelled import Labelled, labelled
 
 _PANEL_INCHES = 2.8
 _MOST_PANELS = 120
 
 
-class MapOptions(InputOptions, total=False):
+class MapOptions(ValueOptions, total=False):
     key: str
     samples: Selection
     domains: Selection
@@ -73,7 +74,7 @@ def confidence(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
 def feature(adata: AnnData, name: str, **options: Unpack[MapOptions]) -> list[Axes]:
     """A map of a gene or marker, from its 1st to 99th percentile. Counts are log-normalised."""
     cells = _load(adata, options, with_values=True)
-    values = _core.feature_levels(cells.dataset, name, cells.job).ravel()
+    values = _core.feature_levels(cells.dataset, cells.kind, name, cells.job).ravel()
     return _draw_values(cells, values, Normalize(*_core.color_range(values)), name, options)
 
 
@@ -103,10 +104,9 @@ def _is_text(value: object) -> bool:
 
 
 def _load(adata: AnnData, options: MapOptions, with_values: bool = False) -> Labelled:
-    own = MapOptions.__annotations__.keys() - InputOptions.__annotations__.keys()
+    own = MapOptions.__annotations__.keys() - ValueOptions.__annotations__.keys()
     rest: Any = {name: value for name, value in options.items() if name not in own}
-    with labelled(adata, options.get("key", _keys.DOMAIN), rest, with_values) as cells:
-        return cells
+    return labelled(adata, options.get("key", _keys.DOMAIN), rest, with_values)
 
 
 def _draw_domains(cells: Labelled, labels: Mapping[str, str], options: MapOptions) -> list[Axes]:

@@ -4,15 +4,16 @@ from typing import Literal, Unpack
 import pandas as pd
 from anndata import AnnData
 
-from parcella import _core, _keys
-from parcella._job import configure
+from parcella import _keys
+from parcella._options import (
+    GraphAndValueOptions,
+    keywords,
+)
+from parcella._study import all_columns, studying
 from parcella._tables import to_frame
-from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._shapes import measure_shapes
-from parcella.tl._study import has_values, studying
 
 
-@documents_input_options
+@keywords("compare")
 def compare(
     adata: AnnData,
     *,
@@ -24,7 +25,7 @@ def compare(
     min_cells: int | None = None,
     min_instance_cells: int | None = None,
     per_replicate: bool = False,
-    **options: Unpack[InputOptions],
+    **options: Unpack[GraphAndValueOptions],
 ) -> pd.DataFrame:
     """Compare the domains' shares, instances and expression between groups of samples.
 
@@ -33,33 +34,17 @@ def compare(
 
     Parameters
     ----------
-    by
-        The column of `obs` with each sample's group.
-    order
-        The groups to compare, baseline first. Three or more are tested for a trend.
-    donor_key
-        The column of donors; by default one named like "donor", "patient" or "subject".
-    test
-        By default Welch's t-test, the signed-rank test where the donors are in both groups, and
-        the Jonckheere-Terpstra test for a trend.
-    min_cells, min_instance_cells
-        The fewest cells that give a replicate a domain's expression, and that make an instance.
     per_replicate
         Return the values behind the tests instead.
     """
-    settings = configure(
-        _core.CompareOptions(),
-        by=by,
-        order=order if order is None or isinstance(order, str) else [str(name) for name in order],
-        donor_key=donor_key,
-        test=test,
-        min_cells=min_cells,
-    )
-    donors = [name for name in adata.obs if isinstance(name, str) and _core.is_donor_column(name)]
-    columns = [name for name in (by, donor_key, *donors) if name != _keys.SAMPLE]
-    needs_values = has_values(adata, options)
-    if not needs_values:
-        options["normalize"] = "embedding"
-    with studying(adata, key, options, columns, needs_values) as study:
-        tests, values = study.compare(measure_shapes(study, min_instance_cells), settings)
-    return to_frame(values if per_replicate else tests)
+    settings = {
+        "by": by,
+        "order": order,
+        "donor_key": donor_key,
+        "test": test,
+        "min_cells": min_cells,
+    }
+    columns = [name for name in (by, donor_key, *all_columns(adata)) if name != _keys.SAMPLE]
+    with studying(adata, key, options, "measurements", columns) as study:
+        found = study.compare(study.shapes({"min_instance_cells": min_instance_cells}), settings)
+    return to_frame(found.values if per_replicate else found.tests)

@@ -6,58 +6,64 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _keys
+from parcella._options import (
+    CellOptions,
+    GraphAndValueOptions,
+    GraphOptions,
+    ValueOptions,
+    keywords,
+)
+from parcella._study import studying
 from parcella._tables import to_frame
-from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import studying
 
 
-@documents_input_options
+@keywords("describe")
 def markers(
-    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[InputOptions]
+    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[ValueOptions]
 ) -> pd.DataFrame:
     """Each domain's features, best marker first, by Wilcoxon's rank-sum test against the rest.
 
     Counts are scaled to the median total and logged first. The p-values count cells, so use them
     to rank markers, and `compare` to test between conditions.
     """
-    with studying(adata, key, options, needs_values=True) as study:
+    with studying(adata, key, options, "measurements") as study:
         return to_frame(study.markers())
 
 
-@documents_input_options
+@keywords("describe")
 def overview(
-    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[InputOptions]
+    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[GraphOptions]
 ) -> pd.DataFrame:
     """Each domain's cells, the samples that have it, and its Moran's I."""
     with studying(adata, key, options) as study:
         return to_frame(study.overview())
 
 
-@documents_input_options
+@keywords("describe")
 def autocorrelation(
-    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[InputOptions]
+    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[GraphAndValueOptions]
 ) -> pd.DataFrame:
     """Each feature's Moran's I on the spatial graph."""
-    with studying(adata, key, options, needs_values=True) as study:
+    with studying(adata, key, options, "measurements") as study:
         return to_frame(study.autocorrelation())
 
 
-@documents_input_options
+@keywords("describe")
 def enrichment(
     adata: AnnData,
     *,
     cell_types: str = "cell_type",
     key: str = _keys.DOMAIN,
-    **options: Unpack[InputOptions],
+    **options: Unpack[CellOptions],
 ) -> pd.DataFrame:
     """The cell types of `obs[cell_types]` in each domain, against chance within each sample."""
-    with studying(adata, key, options, [cell_types]) as study:
+    with studying(adata, key, options, obs_keys=[cell_types]) as study:
         return to_frame(study.enrichment(cell_types))
 
 
-@documents_input_options
+@keywords("describe")
 def borders(
-    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[InputOptions]
+    adata: AnnData, *, key: str = _keys.DOMAIN, **options: Unpack[GraphOptions]
 ) -> pd.DataFrame:
     """Which domains border which: the spatial edges between each pair."""
     with studying(adata, key, options) as study:

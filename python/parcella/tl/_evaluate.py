@@ -4,19 +4,22 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _keys
+from parcella._options import (
+    GraphOptions,
+    keywords,
+)
+from parcella._study import studying
 from parcella._tables import to_frame
-from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import studying
 
 
-@documents_input_options
+@keywords("evaluate")
 def evaluate(
     adata: AnnData,
     *,
     truth: str,
     key: str = _keys.DOMAIN,
     per_class: bool = False,
-    **options: Unpack[InputOptions],
+    **options: Unpack[GraphOptions],
 ) -> pd.DataFrame:
     """Score the domains in `obs[key]` against the annotation in `obs[truth]`.
 
@@ -28,6 +31,6 @@ def evaluate(
     per_class
         Return each true class's best-matching domain and its F1 instead.
     """
-    with studying(adata, key, options, [truth]) as study:
-        scores, classes = study.evaluate(truth)
-    return to_frame(classes if per_class else scores)
+    with studying(adata, key, options, obs_keys=[truth]) as study:
+        found = study.evaluate(truth)
+    return to_frame(found.classes if per_class else found.scores)

@@ -1,32 +1,24 @@
 import os
-from functools import partial
 from typing import Literal, Unpack
 
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._anndata import check_anndata, require
-from parcella._job import configure, running
+from parcella._options import TissueOptions, keywords
 from parcella._reference import Reference
-from parcella._tables import to_categorical
-from parcella.tl._method import (
-    InputOptions,
-    documents_input_options,
-    following_run,
-    prepare_input,
-    run_method,
-    stored_reference,
-)
+from parcella._results import stored_reference
+from parcella._study import studying
+from parcella.tl._method import run_method
 
 
-@documents_input_options
+@keywords("reference")
 def reference(
     adata: AnnData,
     labels: str = _keys.DOMAIN,
     *,
     pseudo_nodes: Literal["selection", "sampling"] | None = None,
     n_pseudo_nodes: int | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[TissueOptions],
 ) -> Reference:
     """Make a reference from a column of `obs`. Cells without a label only serve as neighbours.
 
@@ -34,29 +26,16 @@ def reference(
     given, this is that run's own reference: with the trained encoder, or the old reference with the
     novel domains added. Otherwise, options that are not given, such as `layer` and `exclude`, are
     those of the run that wrote the column. `use_rep` is not among them.
-
-    Parameters
-    ----------
-    labels
-        The column of domains.
-    pseudo_nodes, n_pseudo_nodes
-        How the paper's variant sees a domain, and by how many nodes.
     """
-    check_anndata(adata)
-    column = require(adata.obs, labels, "obs", "labels")
-    is_plain = not options and pseudo_nodes is None and n_pseudo_nodes is None
-    if is_plain and (stored := stored_reference(adata, labels)):
+    settings = {"pseudo_nodes": pseudo_nodes, "n_pseudo_nodes": n_pseudo_nodes}
+    is_plain = not options and not any(settings.values())
+    if is_plain and labels in adata.obs and (stored := stored_reference(adata, labels)):
         return stored
-    settings = configure(
-        _core.ReferenceOptions(), pseudo_nodes=pseudo_nodes, n_pseudo_nodes=n_pseudo_nodes
-    )
-    with running(options.get("n_threads"), options.get("verbose", False)) as job:
-        dataset, tissue = prepare_input(adata, job, following_run(adata, labels, options))
-        built = _core.build_reference(settings, dataset, to_categorical(column), tissue, job)
-    return Reference(built)
+    with studying(adata, labels, options, "anything") as study:
+        return Reference(study.reference(settings))
 
 
-@documents_input_options
+@keywords("extend")
 def extend(
     adata: AnnData,
     reference: Reference | str | os.PathLike[str],
@@ -70,7 +49,7 @@ def extend(
     resolution: float | None = None,
     key_added: str = _keys.DOMAIN,
     copy: bool = False,
-    **options: Unpack[InputOptions],
+    **options: Unpack[TissueOptions],
 ) -> AnnData | None:
     """Give each cell a domain of the reference, or one named `novel_1`, `novel_2`, ...
 
@@ -80,15 +59,9 @@ def extend(
     ----------
     reference
         A reference, or the path of one.
-    variant
-        "paper" is SCGP-Extension as published (Wu et al. 2024).
-    novel, novelty_threshold
-        Whether to look for novel domains, and a factor on how far off they must lie.
-    n_neighbors, n_reference_neighbors, ratio, resolution
-        The paper's k, k', r and gamma.
-    key_added, copy
-        The column to write, and whether to return a copy instead of changing `adata`.
     """
+    arguments = dict(locals())
+    del arguments["reference"]
     if isinstance(reference, str | os.PathLike):
         reference = Reference.load(reference)
     if not isinstance(reference, Reference):
@@ -96,15 +69,4 @@ def extend(
             f"`reference` is of the type {type(reference).__name__}; give the query first, and "
             "then a file's path or what `pc.tl.reference(labelled_adata, labels)` returns"
         )
-    settings = configure(
-        _core.ExtensionOptions(),
-        variant=variant,
-        novel=novel,
-        novelty_threshold=novelty_threshold,
-        n_neighbors=n_neighbors,
-        n_reference_neighbors=n_reference_neighbors,
-        ratio=ratio,
-        resolution=resolution,
-    )
-    method = partial(_core.extend, reference.core, settings)
-    return run_method(adata, method, key_added, copy, **options)
+    return run_method(_core.Method.extension(reference.core), arguments)

@@ -6,14 +6,17 @@ from typing import Unpack
 import pandas as pd
 from anndata import AnnData
 
-from parcella import _core, _keys
-from parcella._job import configure
+from parcella import _keys
+from parcella._options import (
+    CellOptions,
+    GraphOptions,
+    keywords,
+)
+from parcella._study import studying
 from parcella._tables import to_frame
-from parcella.tl._method import InputOptions, documents_input_options
-from parcella.tl._study import studying
 
 
-@documents_input_options
+@keywords("describe")
 def register_sections(
     adata: AnnData,
     *,
@@ -22,29 +25,20 @@ def register_sections(
     spacing: float | None = None,
     flips: bool | None = None,
     key_added: str = "spatial_registered",
-    **options: Unpack[InputOptions],
+    **options: Unpack[CellOptions],
 ) -> pd.DataFrame:
     """Turn and shift serial sections so that their domains line up.
 
     Writes x, y and z to `obsm[key_added]` and returns each section's motion.
-
-    Parameters
-    ----------
-    sections
-        The samples to stack, lowest first. By default all, by z or else by name.
-    spacing
-        The distance between sections, in µm where the unit is known. Needed without a z.
-    flips
-        Whether a section may lie face down.
     """
-    settings = configure(_core.StackOptions(), sections=sections, spacing=spacing, flips=flips)
+    settings = {"sections": sections, "spacing": spacing, "flips": flips}
     with studying(adata, key, options) as study:
         stack = study.stack(settings)
     adata.obsm[key_added] = stack.coordinates()
     return to_frame(stack.sections)
 
 
-@documents_input_options
+@keywords("describe")
 def meshes(
     adata: AnnData,
     *,
@@ -53,22 +47,13 @@ def meshes(
     spacing: float | None = None,
     flips: bool | None = None,
     align: bool | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[GraphOptions],
 ) -> pd.DataFrame:
     """A closed surface for each domain of a volume, or of serial sections.
 
     Returns a row per mesh, with its volume and the arrays `vertices` and `faces`.
-
-    Parameters
-    ----------
-    sections, spacing, flips
-        As for `register_sections`.
-    align
-        False takes the sections as already lined up.
     """
-    settings = configure(
-        _core.StackOptions(), sections=sections, spacing=spacing, flips=flips, align=align
-    )
+    settings = {"sections": sections, "spacing": spacing, "flips": flips, "align": align}
     with studying(adata, key, options) as study:
         found = study.meshes(settings)
     if not found.meshes:

@@ -114,7 +114,7 @@ AnnDataFile::AnnDataFile(const fs::path& path, const ReadOptions& options)
   root_ = Node::open(*h5ad_);
   if (!root_.has("obs")) {
     if (root_.text_attribute("format") == "parcella-reference")
-      fail("it is a reference, which holds no cells; give it to `parcella extend` as --reference");
+      fail("it is a reference, which holds no cells; give it to `parcella extend` as `reference`");
     fail(
         "it is an HDF5 file in no layout that Parcella reads, and holds: {}; give an h5ad, a 10x "
         "matrix or a GEF file",
@@ -199,7 +199,7 @@ Values AnnDataFile::values(const Node& element, std::size_t rows,
   if (!encoding.starts_with("cs")) {
     auto frame = dense<float>(element);
     if (!frame)
-      fail("'{}' is not a matrix of numbers; choose another with --features", element.path());
+      fail("'{}' is not a matrix of numbers; choose another with `features`", element.path());
     check_shape(frame->rows(), frame->cols());
     return Values::dense(std::move(*frame));
   }

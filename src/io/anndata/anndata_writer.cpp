@@ -33,7 +33,7 @@ bool holds_samples(const Dataset& dataset, const std::string& name) {
   return own == dataset.samples;
 }
 
-void replace_value(const Node& parent, const std::string& name, const Journal::Value& value) {
+void replace_value(const Node& parent, const std::string& name, const Value& value) {
   parent.remove(name);
   write_value(parent, name, value);
 }
@@ -104,7 +104,7 @@ void write_values(const Node& parent, const std::string& name, const Values& val
   }
 }
 
-void write_value(const Node& parent, const std::string& name, const Journal::Value& value) {
+void write_value(const Node& parent, const std::string& name, const Value& value) {
   const std::string key = element_name(name);
   std::visit(
       [&]<class T>(const T& held) {

@@ -21,7 +21,7 @@ void write_column(const Node& frame, const std::string& name, const Column& colu
 Node write_frame(const Node& parent, const std::string& name, const Names& index,
                  const Table& table);
 void write_values(const Node& parent, const std::string& name, const Values& values);
-void write_value(const Node& parent, const std::string& name, const Journal::Value& value);
+void write_value(const Node& parent, const std::string& name, const Value& value);
 template <class T>
 void write_matrix(const Node& parent, const std::string& name, const Matrix<T>& matrix) {
   encoded(parent.write(element_name(name), matrix), "array", "0.2.0");

@@ -125,7 +125,7 @@ class BlockParser {
     }
     fail(
         "{}: '{}' is not a number with the decimal mark '{}' and no thousands separators; correct "
-        "it, or choose other columns with --markers and --coordinates",
+        "it, or choose other columns with `markers` and `coordinates`",
         place, text, dialect_.decimal_mark);
   }
 

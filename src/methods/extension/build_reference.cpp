@@ -1,7 +1,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/check_range.hpp"
 #include "methods/extension/scales.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/linear_algebra.hpp"
@@ -219,11 +218,20 @@ Reference fit_reference(const Dataset& dataset, const Tissue& tissue, const Cate
 
 }  // namespace
 
+OptionTable options_of(ReferenceOptions& options) {
+  return {
+      {"pseudo_nodes", &options.pseudo_nodes, "How the paper's variant sees a domain"},
+      {"pseudo_node_count",
+       &options.pseudo_node_count,
+       "Pseudo-nodes per domain, for the paper's variant",
+       {{1, 10'000}, "n_pseudo_nodes"}},
+  };
+}
+
 Reference build_reference(const Dataset& dataset, const Categorical& labels,
                           const TissueOptions& tissue_options, const ReferenceOptions& options,
                           Journal& journal) {
-  check_range("--pseudo-node-count", options.pseudo_node_count, 1, 10'000);
-  warn_of_idle_options(tissue_options.features, journal);
+  check_ranges(options);
   const Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
   const auto stage = journal.stage("reference");
   return fit_reference(dataset, tissue, labels, tissue_options, options);

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/check_range.hpp"
 #include "methods/extension/query.hpp"
 #include "methods/extension/scales.hpp"
+#include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/features/value_kind.hpp"
@@ -13,17 +13,6 @@ namespace parcella {
 namespace {
 
 constexpr double kLeastOverlap = 0.2;
-
-void check_options(const ExtensionOptions& options) {
-  check_range("--neighbors", options.neighbors, 0, 100);
-  check_range("--reference-neighbors", options.reference_neighbors, 1, 100);
-  if (!(options.ratio > 0 && options.ratio <= 1)) {
-    fail("--ratio is {}; give a share above 0, up to 1", options.ratio);
-  }
-  if (!(options.novelty_threshold > 0)) {
-    fail("--novelty-threshold is {}; give a positive number", options.novelty_threshold);
-  }
-}
 
 /// The reference's kind, unless the query is of another.
 ValueKind agreed_kind(const Dataset& dataset, ValueKind requested, ValueKind expected) {
@@ -38,7 +27,7 @@ ValueKind agreed_kind(const Dataset& dataset, ValueKind requested, ValueKind exp
   if (kind != expected && !may_be_rescaled) {
     fail(
         "the query holds {}, but the reference was made from {}; name a matrix of that kind with "
-        "--features (layer in Python), or correct the query's kind with --normalize",
+        "`features`, or correct the query's kind with `normalize`",
         describe(kind), describe(expected));
   }
   return expected;
@@ -68,7 +57,7 @@ void check_overlap(const FeatureModel& model, const FeatureMatch& match, const D
         "both name them alike (reference: {}; query: {})",
         shared, all, list_names(model.names, 3), list_names(dataset.feature_names, 3));
   }
-  journal.record("features_used", shared);
+  journal.record(chosen::kFeaturesUsed, shared);
   journal.record("missing_features", match.missing);
   if (match.missing.empty() || model.kind == ValueKind::cell_types) return;
   journal.warn(fmt::format("the query lacks {} of the reference's {} features: {}",
@@ -145,10 +134,42 @@ Extension collect(std::vector<SampleResult> results, const Tissue& tissue, Index
 
 }  // namespace
 
-Extension extend_samples(const Dataset& given, const Reference& reference,
-                         const TissueOptions& tissue_options, const ExtensionOptions& options,
-                         Journal& journal) {
+OptionTable options_of(ExtensionOptions& options) {
+  return in_group(
+      "Extension",
+      {
+          {"variant", &options.variant, "paper is SCGP-Extension as published"},
+          {"novel", &options.novel,
+           "Look for domains that the reference lacks; else every cell gets one of its domains"},
+          {"novelty_threshold",
+           &options.novelty_threshold,
+           "Below 1, more is called novel (adaptive)",
+           {kPositive}},
+          {"neighbors", &options.neighbors, "k: feature edges per cell", {{0, 100}, "n_neighbors"}},
+          {"reference_neighbors",
+           &options.reference_neighbors,
+           "k': edges to pseudo-nodes (paper)",
+           {{1, 100}, "n_reference_neighbors"}},
+          {"ratio",
+           &options.ratio,
+           "r: the share of those edges that is kept (paper)",
+           {{0, 1, true}}},
+          {"resolution",
+           &options.resolution,
+           "The Potts model's gamma; by default from the data",
+           {kPositive}},
+      });
+}
+
+void check_options(const ExtensionOptions& options) {
+  check_ranges(options);
+  if (!options.reference) fail("there is nothing to extend; give a `reference`");
+}
+
+Extension extend_samples(const Dataset& given, const TissueOptions& tissue_options,
+                         const ExtensionOptions& options, Journal& journal) {
   check_options(options);
+  const Reference& reference = *options.reference;
   const FeatureModel& model = reference.model;
   TissueOptions settings = tissue_options;
   settings.features.normalize = agreed_kind(given, settings.features.normalize, model.kind);
@@ -201,13 +222,10 @@ DomainResult name_extension(Extension extension, const Reference& reference,
   return result;
 }
 
-DomainResult extend(const Dataset& dataset, const Reference& reference, const TissueOptions& tissue,
+DomainResult extend(const Dataset& dataset, const TissueOptions& tissue,
                     const ExtensionOptions& options, Journal& journal) {
-  warn_of_idle_options(tissue.features, journal);
-  if (tissue.features.variable_genes != FeatureOptions().variable_genes) {
-    journal.warn("--variable-genes (n_top_genes) has no effect: the genes are the reference's");
-  }
-  Extension extension = extend_samples(dataset, reference, tissue, options, journal);
+  Extension extension = extend_samples(dataset, tissue, options, journal);
+  const Reference& reference = *options.reference;
   NovelDomains novel = match_discoveries(
       reference, extension.discoveries.size(),
       [&](std::size_t at) { return extension.discoveries[at]; }, journal);

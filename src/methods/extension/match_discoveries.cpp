@@ -189,7 +189,7 @@ NovelDomains match_discoveries(const Reference& reference, std::size_t count,
   if (names.size() > kMostAddedDomains) {
     journal.warn(fmt::format(
         "there are {} novel domains, and the new reference takes only the {} largest; if the "
-        "samples are that unlike the reference, fit one on them, or use --no-novel",
+        "samples are that unlike the reference, fit one on them, or use `novel=false`",
         names.size(), kMostAddedDomains));
   }
   novel.table.set("domain", names);

@@ -112,17 +112,4 @@ Matrix<float> make_pseudo_nodes(const Matrix<float>& scores, const ReferenceOpti
              : gaussian_draws(scores, options.pseudo_node_count, random);
 }
 
-void warn_of_idle_options(const FeatureOptions& options, Journal& journal) {
-  if (options.components != FeatureOptions().components) {
-    journal.warn("--components (n_components) has no effect: a reference has its own components");
-  }
-  const bool corrects = options.batch_correction == BatchCorrection::automatic ||
-                        options.batch_correction == BatchCorrection::on;
-  if (!corrects || (!options.batch_key.empty() && options.batch_key != "sample")) {
-    journal.warn(
-        "--batch-key and --batch-correction have no effect: with a reference, each sample gets its "
-        "own shift");
-  }
-}
-
 }  // namespace parcella

@@ -40,7 +40,4 @@ void append(LabeledRows& set, const Matrix<float>& rows, Index domain);
 Matrix<float> make_pseudo_nodes(const Matrix<float>& scores, const ReferenceOptions& options,
                                 Random& random);
 
-/// References have their own components and batch shifts, so the options for those do nothing.
-void warn_of_idle_options(const FeatureOptions& options, Journal& journal);
-
 }  // namespace parcella

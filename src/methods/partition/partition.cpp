@@ -12,33 +12,13 @@
 namespace parcella {
 namespace {
 
-constexpr int kMostDomains = 100;
-constexpr int kLeastSketch = 1000;
-
-void check_options(const PartitionOptions& options) {
-  for (const int count : options.n_domains) {
-    if (count <= kMostDomains) continue;
-    fail(
-        "-k (n_domains) is {}, but partition finds at most {}; divide domains further with "
-        "--within, or use scgp",
-        count, kMostDomains);
-  }
-  for (const int level : options.levels) {
-    if (level >= 1 && (options.n_domains.empty() || level <= options.n_domains.front())) continue;
-    fail("--levels has {}; give numbers from 1 to the number of domains", level);
-  }
-  if (options.sketch_size < kLeastSketch) {
-    fail("--sketch-size is {}; give {} or more", options.sketch_size, kLeastSketch);
-  }
-}
-
 /// Takes the features out of the tissue, with the modalities beside them.
 Matrix<float> gather_features(Tissue& tissue, const Dataset& dataset, const TissueOptions& settings,
                               const PartitionOptions& options) {
   Matrix<float> features = std::move(tissue.features);
   if (!tissue.own_types.empty()) features = std::move(tissue.own_types);
-  return add_modalities(std::move(features), dataset, tissue.cells, options.modalities,
-                        settings.features, settings.seed);
+  return add_modalities(std::move(features), dataset, tissue.cells,
+                        parse_modalities(options.modalities), settings.features, settings.seed);
 }
 
 /// Each node's association with its own domain, as a share of that with all.
@@ -107,6 +87,45 @@ DomainResult partition_all(const Dataset& dataset, TissueOptions settings,
 }
 
 }  // namespace
+
+OptionTable options_of(PartitionOptions& options) {
+  return in_group(
+      "Method",
+      {
+          domain_counts_option(options.n_domains),
+          {"levels",
+           &options.levels,
+           "Also join the domains into this many nested groups, as columns such as domain_level3",
+           {{1}}},
+          {"within", &options.within,
+           "Divide only the cells of this earlier domain; the others keep their label"},
+          {"within_key", &options.within_key, "The column that holds the earlier domains"},
+          {"modality",
+           &options.modalities,
+           "A further embedding and its weight beside the main features' 1, such as obsm/X_he=0.5",
+           {.python = "modalities"}},
+          {"sketch_size",
+           &options.sketch_size,
+           "The most cells to fit on; the fit then labels all. More are slower, and seldom better",
+           {{1000}}},
+      });
+}
+
+void check_options(const PartitionOptions& options) {
+  constexpr int kMostDomains = 100;
+  check_ranges(options);
+  for (const int count : options.n_domains) {
+    if (count <= kMostDomains) continue;
+    fail(
+        "`n_domains` is {}, but partition finds at most {}; divide domains further with `within`, "
+        "or use scgp",
+        count, kMostDomains);
+  }
+  for (const int level : options.levels) {
+    if (options.n_domains.empty() || level <= options.n_domains.front()) continue;
+    fail("`levels` has {}; give numbers from 1 to the number of domains", level);
+  }
+}
 
 DomainResult partition(const Dataset& dataset, const TissueOptions& tissue_options,
                        const PartitionOptions& options, Journal& journal) {

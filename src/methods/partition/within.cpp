@@ -14,14 +14,14 @@ ParentDomain::ParentDomain(const Dataset& dataset, const std::string& key,
                            const std::string& label) {
   if (dataset.annotations.find(key) == nullptr) {
     fail(
-        "--within needs earlier domains, but the input has no column '{}'; give an earlier "
-        "result.h5ad as the input, or name the column with --within-key",
+        "`within` needs earlier domains, but the input has no column '{}'; give an earlier "
+        "result.h5ad as the input, or name the column with `within_key`",
         key);
   }
   labels_ = to_categorical(dataset.annotations.at(key));
   const auto found = std::find(labels_.levels.begin(), labels_.levels.end(), label);
   if (found == labels_.levels.end()) {
-    fail("--within '{}' is no label of the column '{}'; give one of {}", label, key,
+    fail("`within` '{}' is no label of the column '{}'; give one of {}", label, key,
          list_names(labels_.levels));
   }
   code_ = static_cast<Index>(found - labels_.levels.begin());

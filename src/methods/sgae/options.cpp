@@ -1,43 +1,98 @@
-#include "core/check_range.hpp"
 #include "methods/sgae/labels.hpp"
+#include "parcella/core/error.hpp"
 #include "parcella/methods/sgae.hpp"
 
 namespace parcella {
 
+OptionTable options_of(SgaeModelOptions& options) {
+  constexpr Range kWeight{0, 1e6};
+  return in_group(
+      "SGAE model",
+      {
+          {"hidden", &options.hidden, "The widths of the encoder's hidden layers", {{1, 4096}}},
+          {"latent", &options.latent, "The width of the embedding", {{1, 256}}},
+          {"noise", &options.noise, "The deviation of the factor on each input value", {{0, 10}}},
+          {"edge_removal",
+           &options.edge_removal,
+           "The share of edges that the first view lacks",
+           {{0, 1}}},
+          {"teleport", &options.teleport, "PageRank's alpha in the second view", {{0, 1}}},
+          {"diffusion_rounds",
+           &options.diffusion_rounds,
+           "PageRank's rounds; 0 switches it off",
+           {{0, 100}}},
+          {"reconstruction_weight",
+           &options.reconstruction_weight,
+           "Of rebuilding the features",
+           {kWeight}},
+          {"adjacency_weight", &options.adjacency_weight, "Of rebuilding the graph", {kWeight}},
+          {"cell_redundancy_weight",
+           &options.cell_redundancy_weight,
+           "Of keeping cells apart",
+           {kWeight}},
+          {"feature_redundancy_weight",
+           &options.feature_redundancy_weight,
+           "Of keeping the embedding's columns apart",
+           {kWeight}},
+          {"guidance_weight", &options.guidance_weight, "Of sharpening the clusters", {kWeight}},
+          {"learning_rate", &options.learning_rate, "Adam's step size", {kPositive}},
+          {"steps", &options.steps, "The most steps of pretraining", {{1, 1e6}}},
+          {"guided_steps",
+           &options.guided_steps,
+           "The most steps with clustering guidance",
+           {{0, 1e6}}},
+          {"tolerance",
+           &options.tolerance,
+           "Stop once ten steps change the loss by less than this share",
+           {{0, 1}}},
+          {"batch_cells",
+           &options.batch_cells,
+           "Cells per step; larger tissues are trained in tiles",
+           {{256, 1e6}}},
+      });
+}
+
+OptionTable options_of(SgaeOptions& options) {
+  return in_group("SGAE",
+                  {
+                      domain_counts_option(options.n_domains),
+                      {"aim", &options.aim,
+                       "What the groups should be: domains, or cell types informed by their "
+                       "surroundings"},
+                      {"clustering", &options.clustering, "How the embedding becomes labels"},
+                      {"refine", &options.refine, "Give cells their neighbours' majority label"},
+                      {"reach",
+                       &options.reach,
+                       "How far the encoder looks, in rounds of diffusion. For domains it comes "
+                       "from the data",
+                       {{0, 1000}}},
+                      {"spatial_factors", &options.spatial_factors,
+                       "For domains, train on what neighbours share most, and not on the features "
+                       "themselves"},
+                      {"cross_weight",
+                       &options.cross_weight,
+                       "The weight of edges between pre-clusters, from 0 (cut) to 1",
+                       {{0, 1}}},
+                      {"preclusters",
+                       &options.preclusters,
+                       "How many pre-clusters stand in for cell types",
+                       {{1, 1000}, "n_preclusters"}},
+                  }) +
+         options_of(options.model);
+}
+
 void check_options(const SgaeOptions& options) {
-  constexpr int kMostWidth = 4096;
-  constexpr int kMostSteps = 1'000'000;
-  constexpr double kMostWeight = 1e6;
+  constexpr std::size_t kMostLayers = 8;
+  check_ranges(options);
   for (const int count : options.n_domains) {
     if (options.clustering != Clustering::mixture || count <= autoencoder::kMostMixtureGroups)
       continue;
-    fail("-k (n_domains) is {}, but the mixture makes at most {}; add --clustering kmeans", count,
+    fail("`n_domains` is {}, but the mixture makes at most {}; add `clustering=kmeans`", count,
          autoencoder::kMostMixtureGroups);
   }
-  check_range("--reach", options.reach.value_or(0), 0, 1000);
-  check_range("--cross-weight", options.cross_weight.value_or(1), 0, 1);
-  check_range("--preclusters", options.preclusters, 1, 1000);
-
-  const SgaeModelOptions& model = options.model;
-  check_range("the length of --hidden", static_cast<double>(model.hidden.size()), 0, 8);
-  for (const int width : model.hidden) check_range("a width in --hidden", width, 1, kMostWidth);
-  check_range("--latent", model.latent, 1, 256);
-  check_range("--noise", model.noise, 0, 10);
-  check_range("--edge-removal", model.edge_removal, 0, 1);
-  check_range("--teleport", model.teleport, 0, 1);
-  check_range("--diffusion-rounds", model.diffusion_rounds, 0, 100);
-  check_range("--reconstruction-weight", model.reconstruction_weight, 0, kMostWeight);
-  check_range("--adjacency-weight", model.adjacency_weight, 0, kMostWeight);
-  check_range("--cell-redundancy-weight", model.cell_redundancy_weight, 0, kMostWeight);
-  check_range("--feature-redundancy-weight", model.feature_redundancy_weight, 0, kMostWeight);
-  check_range("--guidance-weight", model.guidance_weight, 0, kMostWeight);
-  if (!(model.learning_rate > 0)) {
-    fail("--learning-rate is {}; give a rate above 0", model.learning_rate);
+  if (options.model.hidden.size() > kMostLayers) {
+    fail("`hidden` has {} widths; give up to {}", options.model.hidden.size(), kMostLayers);
   }
-  check_range("--steps", model.steps, 1, kMostSteps);
-  check_range("--guided-steps", model.guided_steps, 0, kMostSteps);
-  check_range("--tolerance", model.tolerance, 0, 1);
-  check_range("--batch-cells", model.batch_cells, 256, kMostSteps);
 }
 
 }  // namespace parcella

@@ -35,7 +35,7 @@ InputOptions plan_input(const Tissue& tissue, const SgaeOptions& options, Journa
     }
   }
   journal.record("reach", input.reach,
-                 fmt::format("Reach: {} of diffusion (--reach)", counted(input.reach, "round")));
+                 fmt::format("Reach: {} of diffusion (`reach`)", counted(input.reach, "round")));
   journal.record("cross_weight", input.cross_weight);
   return input;
 }
@@ -164,8 +164,13 @@ void describe_fit(DomainResult& result, const Tissue& tissue, const Fit& fit,
 
 }  // namespace
 
-DomainResult sgae(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal) {
+DomainResult sgae(const Dataset& dataset, const TissueOptions& shared, const SgaeOptions& options,
+                  Journal& journal) {
   check_options(options);
+  TissueOptions settings = shared;
+  settings.extra_bytes = kSgaeExtraBytes;
+  const Tissue tissue = prepare_tissue(dataset, settings, journal);
+  const Seed seed = settings.seed;
   check_domain_counts(options.n_domains, tissue);
   DomainResult result{.method = "sgae"};
   const auto counts = plan_counts(tissue, options, seed, result, journal);

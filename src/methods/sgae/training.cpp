@@ -36,7 +36,7 @@ void check_memory(std::size_t cells, const Weights& weights) {
   }
   require_memory(static_cast<double>(cells * floats * sizeof(float)),
                  fmt::format("training on {} cells a step", cells),
-                 "lower --batch-cells or --hidden");
+                 "lower `batch_cells` or `hidden`");
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void require_finite(double value, const SgaeModelOptions& options) {
   constexpr double kLargest = 1e15;
   if (std::abs(value) < kLargest) return;
   fail(
-      "training diverged: its loss or embedding is no longer finite; lower --learning-rate (now "
+      "training diverged: its loss or embedding is no longer finite; lower `learning_rate` (now "
       "{})",
       options.learning_rate);
 }

@@ -24,9 +24,13 @@ float largest_difference(FloatView a, FloatView b) {
   return largest;
 }
 
+Dataset simulated_cells() {
+  return simulate({.samples = 2, .cells = 700, .domains = 3});
+}
+
 Tissue simulated_tissue() {
   Journal journal;
-  return prepare_tissue(simulate({.samples = 2, .cells = 700, .domains = 3}), {}, journal);
+  return prepare_tissue(simulated_cells(), {}, journal);
 }
 
 TEST(SgaeTiles, EmbeddingInTilesShowsNoSeams) {
@@ -79,7 +83,7 @@ TEST(SgaeEncoder, ReproducesTheEmbeddingOfAllSamplesAndOfOne) {
        {SgaeOptions{.n_domains = {3}, .reach = 9, .model = kSmall},
         SgaeOptions{.n_domains = {3}, .aim = Aim::cell_types, .model = kSmall}}) {
     Journal journal;
-    const DomainResult result = sgae(tissue, options, 1, journal);
+    const DomainResult result = sgae(simulated_cells(), {}, options, journal);
     const Matrix<float> found = embed(*result.encoder, tissue.features, tissue.spatial.graph);
     EXPECT_EQ(to_input_order(tissue, found), result.embeddings.at("X_sgae"));
     EXPECT_EQ(embed(*result.encoder, take_rows(tissue.features, last),
@@ -92,7 +96,8 @@ TEST(SgaeEncoder, RefusesOtherFeaturesAndAnyDamagedPart) {
   const Tissue tissue = simulated_tissue();
   const Graph& graph = tissue.spatial.graph;
   Journal journal;
-  const Encoder sound = *sgae(tissue, {.n_domains = {2}, .model = kSmall}, 1, journal).encoder;
+  const Encoder sound =
+      *sgae(simulated_cells(), {}, {.n_domains = {2}, .model = kSmall}, journal).encoder;
   EXPECT_THROW(embed(sound, normal_matrix(tissue.size(), 3, 1), graph), InputError);
   for (const auto& [name, matrix] : sound.matrices) {
     Encoder damaged = sound;

@@ -1,0 +1,102 @@
+"""A method's result in an AnnData."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from parcella import _core, _keys
+from parcella._job import warn
+from parcella._reference import Reference
+from parcella._tables import to_categorical, to_frame, to_pandas, to_table
+
+
+def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
+    """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
+    notes = adata.uns.get(_keys.UNS, {}).get(_keys.run_of(key))
+    return notes if isinstance(notes, Mapping) and "method" in notes else {}
+
+
+def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key: str) -> None:
+    columns: dict[str, Any] = {
+        key: to_pandas(result.domains),
+        _keys.confidence_of(key): result.confidence(),
+    }
+    for name, column in to_frame(result.columns).items():
+        columns[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
+    is_repeat = bool(run_notes(adata, key))
+    for name, values in columns.items():
+        if name in adata.obs and not is_repeat:
+            _keep_as_input(adata, name)
+        adata.obs[name] = values
+    embeddings = result.embeddings()
+    adata.obsm.update(embeddings)
+    adata.uns[f"{key}_colors"] = _core.domain_colors(result.domains.levels)
+    adata.uns.setdefault(_keys.UNS, {})[_keys.run_of(key)] = {
+        "method": result.method,
+        "version": _core.version,
+        "settings": result.settings,
+        "embeddings": list(embeddings),
+        "choices": job.choices,
+        "seconds": dict(job.seconds),
+        "warnings": job.warnings,
+        **{name: to_frame(table) for name, table in result.tables.items()},
+    }
+
+
+def _keep_as_input(adata: AnnData, name: str) -> None:
+    """Save the user's own column, and its colours, from being overwritten."""
+    moved = _keys.unused(name, adata.obs)
+    adata.obs[moved] = adata.obs[name]
+    if f"{name}_colors" in adata.uns:
+        adata.uns[f"{moved}_colors"] = adata.uns.pop(f"{name}_colors")
+    warn(f"obs[{name!r}] was not written by Parcella, so it is kept as obs[{moved!r}]")
+
+
+def stored_run(adata: AnnData, key: str) -> _core.RunRecord:
+    notes = run_notes(adata, key)
+
+    def entries(name: str) -> list[tuple[str, Any]]:
+        # An h5ad file gives NumPy's types back.
+        return [(k, np.asarray(value).tolist()) for k, value in notes.get(name, {}).items()]
+
+    method, version = notes.get("method", ""), notes.get("version", _core.version)
+    warnings = list(notes.get("warnings", ()))
+    return _core.RunRecord(method, version, entries("settings"), entries("choices"), warnings)
+
+
+def stored_result(adata: AnnData, key: str) -> _core.DomainResult:
+    notes = run_notes(adata, key)
+    result = _core.DomainResult()
+    result.method = notes.get("method", "")
+    result.domains = to_categorical(adata.obs[key])
+    _core.check_domains(result.domains, key)
+    result.tables = {k: to_table(v) for k, v in notes.items() if isinstance(v, pd.DataFrame)}
+    if notes:
+        confidence = adata.obs.get(_keys.confidence_of(key), ())
+        result.set_confidence(np.ascontiguousarray(confidence, np.float32))
+    for name in adata.obsm.keys() & {f"X_{result.method}", *notes.get("embeddings", ())}:
+        result.set_embedding(name, np.ascontiguousarray(adata.obsm[name], np.float32))
+    return result
+
+
+def store_reference(adata: AnnData, key: str, reference: Reference) -> None:
+    """As bytes, so that the AnnData can still be written to a file."""
+    adata.uns[_keys.UNS][_keys.run_of(key)].update(
+        reference=np.frombuffer(reference.to_bytes(), np.uint8),
+        fingerprint=_fingerprint(adata, key),
+    )
+
+
+def stored_reference(adata: AnnData, key: str) -> Reference | None:
+    """The reference of the run that wrote `obs[key]`, unless that column has changed since."""
+    run = run_notes(adata, key)
+    if "reference" not in run or run["fingerprint"] != _fingerprint(adata, key):
+        return None
+    return Reference.from_bytes(run["reference"].tobytes())
+
+
+def _fingerprint(adata: AnnData, key: str) -> str:
+    return str(pd.util.hash_pandas_object(adata.obs[key]).sum())

@@ -1,0 +1,26 @@
+"""Cells with their domains and colours, as the plots take them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from anndata import AnnData
+
+from parcella import _core
+from parcella._palette import colors_of
+from parcella._study import studying
+
+
+@dataclass
+class Labelled:
+    dataset: _core.Dataset
+    kind: str
+    domains: _core.Categorical
+    colors: list[str]
+    job: _core.Job
+
+
+def labelled(adata: AnnData, key: str, options: Mapping[str, Any], with_values: bool) -> Labelled:
+    with studying(adata, key, options, "anything" if with_values else "nothing") as study:
+        colors = colors_of(study, adata, key)
+        return Labelled(study.dataset, study.kind, study.domains, colors, study.job)
