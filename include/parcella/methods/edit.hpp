@@ -1,0 +1,15 @@
+#pragma once
+
+#include "parcella/methods/marks.hpp"
+#include "parcella/methods/result.hpp"
+
+namespace parcella {
+
+/// The result at the level of `marks`, with their names and colours, and with each marked cell in
+/// its mark's domain at confidence 1. Every other cell keeps its label, every domain its colour,
+/// and no empty domain is left. The table "edits" (action, domain, value, n_cells) lists what was
+/// done, after the result's earlier edits.
+DomainResult edit_domains(const Dataset& dataset, const DomainResult& result, const Marks& marks,
+                          Journal& journal);
+
+}  // namespace parcella
