@@ -137,6 +137,35 @@ void demo(const DemoOptions& options, const Call& call) {
       (std::filesystem::path(options.output.folder) / kReportFile).string());
 }
 
+struct ExampleOptions {
+  std::string name;
+  std::string folder;
+};
+
+OptionTable options_of(ExampleOptions& options) {
+  return {{"name",
+           &options.name,
+           "kidney: four CODEX regions of diabetic kidneys (13 MB)",
+           {.is_required = true, .is_positional = true}},
+          {"output",
+           &options.folder,
+           "The folder to write; by default the example's name",
+           {.letter = 'o'}}};
+}
+
+void example(const ExampleOptions& options, const Call& call) {
+  if (!call.host.write_example) {
+    fail(
+        "downloading an example needs Parcella's Python package, and this is the plain program; "
+        "install the package with `pip install .` in Parcella's folder, and use the `parcella` "
+        "that comes with it");
+  }
+  const std::string& folder = options.folder.empty() ? options.name : options.folder;
+  const std::string sheet = call.host.write_example(options.name, folder, call.journal);
+  call.journal.note(fmt::format("Next: parcella partition {} -o out", sheet));
+  fmt::print("{}\n", sheet);
+}
+
 }  // namespace
 
 std::vector<Command> all_commands() {
@@ -156,6 +185,7 @@ std::vector<Command> all_commands() {
           command("inspect", "Show what an input holds, and what is left out of it", inspect),
           command("convert", "Write any inputs as one h5ad file", convert),
           command("simulate", "Write a simulated cohort whose domains are known", simulate),
+          command("example", "Download public data to try Parcella on", example),
           command("demo", "Run the default method on a simulated cohort", demo),
       });
   return commands;

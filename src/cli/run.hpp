@@ -10,6 +10,9 @@ namespace parcella::cli {
 struct Host {
   ForeignReaders readers;
   StartWorkers start_workers;
+  /// Downloads the example of that name, writes it to the folder, and returns its sample sheet.
+  std::function<std::filesystem::path(const std::string&, const std::filesystem::path&, Journal&)>
+      write_example;
 };
 
 /// Runs the command line, given without the program's name, and returns the exit status.

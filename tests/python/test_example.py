@@ -2,6 +2,10 @@
 
 import hashlib
 import os
+import signal
+import subprocess
+import sys
+import time
 
 import anndata as ad
 import numpy as np
@@ -110,6 +114,56 @@ def test_other_failures_name_their_remedy(server, published, monkeypatch):
     monkeypatch.setenv("PARCELLA_CACHE", str(published / "moved"))
     with pytest.raises(OSError, match="set PARCELLA_CACHE to another folder"):
         pc.example("tiny")
+
+
+@pytest.fixture
+def command(server, cli, tmp_path, monkeypatch):
+    """The command line, in a Python that knows the made-up example."""
+    code = (
+        "import sys; from parcella._example import *; from parcella.__main__ import main\n"
+        f"EXAMPLES['tiny'] = {_example.EXAMPLES['tiny']!r}; sys.exit(main())"
+    )
+    monkeypatch.setattr(cli, "program", (sys.executable, "-c", code))
+    monkeypatch.chdir(tmp_path)
+    return cli
+
+
+def test_the_command_prints_an_input_that_needs_no_option(command, tmp_path):
+    assert command("example", "tiny").stdout == "tiny/samples.csv\n"
+    command("partition", "tiny/samples.csv", "-o", "out", "-k", 2, "--outputs", "h5ad")
+    result = ad.read_h5ad("out/result.h5ad")
+    assert dict(zip(result.obs["sample"], result.obs["condition"], strict=True)) == CONDITIONS
+    assert result.uns["parcella"]["um_per_unit"] == 0.5
+
+    written = (tmp_path / "tiny/left.h5ad").stat().st_mtime_ns
+    assert command("example", "tiny", "--quiet").stderr == ""
+    assert (tmp_path / "tiny/left.h5ad").stat().st_mtime_ns == written
+
+
+def test_the_command_replaces_no_file_of_the_users(command, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "samples.csv").write_text("my own")
+    assert "mine/samples.csv differs" in command.error("example", "tiny", "-o", "mine")
+    assert contents(mine) == {"samples.csv": b"my own"}
+    assert "choose from: kidney" in command.error("example", "liver")
+    assert not (tmp_path / "liver").exists()
+
+
+def test_ctrl_c_during_a_download_leaves_only_whole_files(command, server, published, cache):
+    def interrupt(data):
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.3)  # The command looks for signals only now and then.
+        return data
+
+    server.faults["left.expression.csv"] = interrupt
+    with subprocess.Popen([*command.program, "example", "tiny"], stderr=subprocess.PIPE) as process:
+        try:
+            assert process.communicate(timeout=60)[1].endswith(b"error: interrupted\n")
+        finally:
+            process.kill()
+    assert process.returncode == 128 + signal.SIGINT
+    assert contents(cache).items() < contents(published).items()
+    assert not os.path.exists("tiny")
 
 
 def test_the_kidney_is_the_published_one(shared_data, tmp_path, monkeypatch):
