@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from mirror import mirror_of
 
 from bench import DATA
 
@@ -19,10 +20,17 @@ def examples(page):
     return [(kind, code) for skipped, kind, code in BLOCK.findall(page.read_text()) if not skipped]
 
 
+@pytest.fixture
+def example_host(tmp_path, monkeypatch):
+    with mirror_of(DATA / "kidney_download", tmp_path / "cache", monkeypatch):
+        yield
+
+
+@pytest.mark.usefixtures("example_host")
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_the_examples_run(cli, page, tmp_path, monkeypatch, request):
-    if any(re.search(r"\bdata/", code) for _, code in examples(page)):
+    if any(re.search(r"\bdata/|(parcella |pc\.)example", code) for _, code in examples(page)):
         request.getfixturevalue("shared_data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
