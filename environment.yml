@@ -6,6 +6,7 @@ dependencies:
   - c-compiler
   - cli11
   - cmake
+  - cpp-httplib
   - cxx-compiler
   - eigen
   - fast_float
@@ -16,12 +17,15 @@ dependencies:
   - libdeflate
   - libhwy
   - libiconv
+  - libjpeg-turbo
   - liblzf
+  - libpng
   - libtiff
   - make
   - nanoflann
   - ninja
   - nlohmann_json
+  - openjpeg
   - pip
   - pkg-config
   - pugixml

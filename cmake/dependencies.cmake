@@ -8,6 +8,13 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 set_source_files_properties(src/io/hdf5/parallel_chunks.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+set_source_files_properties(
+  src/io/image/picture.cpp src/io/image/jpeg2000.cpp
+  PROPERTIES INCLUDE_DIRECTORIES "${PNG_INCLUDE_DIRS};${JPEG_INCLUDE_DIRS};${openjpeg_INCLUDE_DIRS}")
+find_path(HTTPLIB_INCLUDE_DIR httplib.h HINTS ${httplib_INCLUDE_DIRS} REQUIRED)
+set_source_files_properties(
+  src/workflow/view_server.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${HTTPLIB_INCLUDE_DIR} COMPILE_OPTIONS "${httplib_CFLAGS_OTHER}")
 
 set(PARCELLA_HEADER_LIBRARIES
     Eigen3::Eigen

@@ -11,6 +11,11 @@ find_package(TIFF REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Iconv REQUIRED)
 find_library(LZF_LIBRARY lzf REQUIRED)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+pkg_check_modules(openjpeg REQUIRED libopenjp2)
+# Debian ships cpp-httplib compiled; conda-forge ships the header alone, with nothing to link.
+pkg_check_modules(httplib QUIET cpp-httplib)
 
 set(PARCELLA_LINKED_LIBRARIES
     TBB::tbb
@@ -19,6 +24,10 @@ set(PARCELLA_LINKED_LIBRARIES
     PkgConfig::deflate
     ${LZF_LIBRARY}
     TIFF::TIFF
+    ${PNG_LIBRARIES}
+    ${JPEG_LIBRARIES}
+    ${openjpeg_LINK_LIBRARIES}
+    ${httplib_LINK_LIBRARIES}
     pugixml::pugixml
     Iconv::Iconv
     PkgConfig::highway)

@@ -7,6 +7,7 @@ packages=(
   g++
   libboost-dev
   libcli11-dev
+  libcpp-httplib-dev
   libdeflate-dev
   libeigen3-dev
   libfast-float-dev
@@ -14,8 +15,11 @@ packages=(
   libgtest-dev
   libhdf5-dev
   libhwy-dev
+  libjpeg-dev
   liblzf-dev
   libnanoflann-dev
+  libopenjp2-7-dev
+  libpng-dev
   libpugixml-dev
   libtbb-dev
   libtiff-dev
