@@ -8,6 +8,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 set_source_files_properties(src/io/hdf5/parallel_chunks.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+set_source_files_properties(tests/cpp/readers/read_test.cpp PROPERTIES INCLUDE_DIRECTORIES "${HDF5_INCLUDE_DIRS}")
 set_source_files_properties(
   src/io/image/picture.cpp src/io/image/jpeg2000.cpp
   PROPERTIES INCLUDE_DIRECTORIES "${PNG_INCLUDE_DIRS};${JPEG_INCLUDE_DIRS};${openjpeg_INCLUDE_DIRS}")
