@@ -8,6 +8,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 BUILD := build/release
 CPP_FILES = $(shell git ls-files '*.cpp' '*.hpp')
+# That fuzz target includes a header of libFuzzer, which only fuzzing needs installed.
+TIDY_FILES = $(filter-out fuzz/hdf5_chunks.cpp,$(filter %.cpp,$(CPP_FILES)))
 
 .PHONY: demo build package test lint sanitize wheel clean
 
@@ -48,7 +50,7 @@ lint: package
 	$(BIN)/mypy
 	mkdir -p build/tidy # Clang cannot read GCC's precompiled header.
 	sed -E 's/ -include [^ ]*cmake_pch[^ ]*//' $(BUILD)/compile_commands.json > build/tidy/compile_commands.json
-	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/tidy
+	printf '%s\n' $(TIDY_FILES) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/tidy
 
 sanitize:
 	$(INSTALL_DEPENDENCIES)
