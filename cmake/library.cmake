@@ -41,3 +41,8 @@ foreach(part parcella parcella_cold)
 endforeach()
 
 include(${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake)
+
+# bench/libraries.py builds and loads it.
+add_library(parcella_bench MODULE EXCLUDE_FROM_ALL bench/libraries.cpp)
+target_include_directories(parcella_bench PRIVATE src)
+target_link_libraries(parcella_bench PRIVATE parcella HDF5::HDF5)
