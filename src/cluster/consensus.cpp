@@ -10,94 +10,69 @@
 namespace parcella {
 namespace {
 
-/// Of two pairs that are about as alike, the lighter merges first. Without this, a few cells on
-/// which the members disagree would outlast a real layer.
-constexpr double kSizeExponent = 0.22;
-
-using Members = std::vector<std::vector<Index>>;
-
-/// Small groups of rows that the members treat alike: k-means on a random projection of the labels.
-std::vector<Index> find_atoms(const Members& members, std::size_t labels, std::size_t count,
-                              Seed seed) {
-  constexpr std::size_t kWidth = 64;
-  Matrix<float> projected(members.front().size(), kWidth);
-  std::vector<Matrix<float>> signs(members.size(), Matrix<float>(labels, kWidth));
-  Random random(seed);
-  for (auto& member : signs) {
-    for (float& sign : member.flat()) sign = random.below(2) == 0 ? -1 : 1;
+class Agglomeration {
+ public:
+  Agglomeration(Matrix<double> association, std::vector<double> weights, const LinkOptions& options)
+      : association_(std::move(association)),
+        weights_(std::move(weights)),
+        options_(options),
+        alive_(first_indices(weights_.size())),
+        costs_(weights_.size(), weights_.size()) {
+    for (const Index item : alive_) update_costs(item);
   }
-  parallel_blocks(projected.rows(), 256, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t m = 0; m < members.size(); ++m) {
-      add_votes(signs[m], std::span(members[m]).subspan(begin),
-                projected.view().slice_rows(begin, end));
-    }
-  });
-  return kmeans(projected, count, {.starts = 1, .max_iterations = 10, .seed = seed}).labels;
-}
 
-std::vector<double> group_weights(std::span<const Index> groups, std::span<const float> weights,
-                                  std::size_t count) {
-  std::vector<double> sums(count);
-  for (std::size_t i = 0; i < groups.size(); ++i) sums[groups[i]] += weights[i];
-  return sums;
-}
-
-/// (Members × labels) × groups: the share of each group's weight that has each label.
-Matrix<float> label_shares(const Members& members, std::size_t labels,
-                           std::span<const Index> groups, std::span<const float> weights,
-                           std::span<const double> totals) {
-  Matrix<float> shares(members.size() * labels, totals.size());
-  std::vector<float> parts(groups.size());
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = static_cast<float>(weights[i] / totals[groups[i]]);
-  }
-  parallel_for(members.size(), [&](std::size_t m) {
-    for (std::size_t i = 0; i < groups.size(); ++i)
-      shares(m * labels + members[m][i], groups[i]) += parts[i];
-  });
-  return shares;
-}
-
-/// Each atom's group, numbered from 0.
-std::vector<Index> link_by_average(Matrix<double> association, std::vector<double> weights,
-                                   std::size_t count, double least_weight) {
-  auto groups = first_indices(weights.size());
-  auto alive = groups;
-  Matrix<double> costs(weights.size(), weights.size());
-  const auto update_costs = [&](Index a) {
-    for (const Index b : alive) {
-      const double cosine = association(a, b) / std::sqrt(association(a, a) * association(b, b));
-      const double size = weights[a] * weights[b] / (weights[a] + weights[b]);
-      costs(a, b) = costs(b, a) = (1 - cosine) * std::pow(size, kSizeExponent);
-    }
-  };
-  for (const Index atom : alive) update_costs(atom);
-  while (alive.size() > count) {
-    const Index lightest = *std::min_element(
-        alive.begin(), alive.end(), [&](Index a, Index b) { return weights[a] < weights[b]; });
-    std::tuple<double, Index, Index> best{INFINITY, 0, 0};
-    for (const Index a : weights[lightest] < least_weight ? std::vector{lightest} : alive) {
-      for (const Index b : alive) {
-        if (a != b) best = std::min(best, {costs(a, b), a, b});
+  Join cheapest() const {
+    // Ranked by: joins two families; involves no light group; cost.
+    std::tuple<bool, bool, double> least{true, true, INFINITY};
+    Join best{alive_[0], alive_[1], INFINITY};
+    const auto families = options_.families;
+    for (std::size_t i = 0; i < alive_.size(); ++i) {
+      const Index a = alive_[i];
+      for (const Index b : std::span(alive_).subspan(i + 1)) {
+        const std::tuple rank(!families.empty() && families[a] != families[b],
+                              std::min(weights_[a], weights_[b]) >= options_.least_weight,
+                              costs_(a, b));
+        if (rank >= least) continue;
+        least = rank;
+        best = {a, b, costs_(a, b)};
       }
     }
-    const auto [cost, dropped, kept] = best;
-    const double share = weights[dropped] / (weights[dropped] + weights[kept]);
+    return best;
+  }
+
+  void apply(const Join& join) {
+    const auto [kept, dropped, cost] = join;
+    const double share = weights_[dropped] / (weights_[dropped] + weights_[kept]);
     const double with_dropped =
-        std::lerp(association(kept, dropped), association(dropped, dropped), share);
-    for (const Index other : alive) {
-      association(other, kept) = association(kept, other) =
-          std::lerp(association(kept, other), association(dropped, other), share);
+        std::lerp(association_(kept, dropped), association_(dropped, dropped), share);
+    for (const Index other : alive_) {
+      association_(other, kept) = association_(kept, other) =
+          std::lerp(association_(kept, other), association_(dropped, other), share);
     }
-    association(kept, kept) = std::lerp(association(kept, kept), with_dropped, share);
-    weights[kept] += weights[dropped];
-    std::replace(groups.begin(), groups.end(), dropped, kept);
-    std::erase(alive, dropped);
+    association_(kept, kept) = std::lerp(association_(kept, kept), with_dropped, share);
+    weights_[kept] += weights_[dropped];
+    std::erase(alive_, dropped);
     update_costs(kept);
   }
-  number_by_size(groups);
-  return groups;
-}
+
+  std::size_t size() const { return alive_.size(); }
+
+ private:
+  void update_costs(Index a) {
+    for (const Index b : alive_) {
+      const double cosine = association_(a, b) / std::sqrt(association_(a, a) * association_(b, b));
+      const double size = weights_[a] * weights_[b] / (weights_[a] + weights_[b]);
+      costs_(a, b) = costs_(b, a) =
+          std::max(1 - cosine, 0.0) * std::pow(size, options_.size_exponent);
+    }
+  }
+
+  Matrix<double> association_;
+  std::vector<double> weights_;
+  LinkOptions options_;
+  std::vector<Index> alive_;
+  Matrix<double> costs_;
+};
 
 }  // namespace
 
@@ -109,29 +84,84 @@ void add_votes(const Matrix<float>& votes, std::span<const Index> labels, Matrix
   }
 }
 
-Consensus find_consensus(const Members& members, std::span<const float> weights, std::size_t count,
-                         double least_weight, Seed seed) {
-  const std::size_t atom_count = std::min(weights.size(), 6 * count + 16);
-  const auto atoms = find_atoms(members, count, atom_count, seed);
-  const auto atom_weights = group_weights(atoms, weights, atom_count);
-  const auto atom_shares = label_shares(members, count, atoms, weights, atom_weights);
-  const auto groups =
-      link_by_average(cross_product(atom_shares, atom_shares), atom_weights, count, least_weight);
-
-  Consensus consensus{.labels = take(groups, atoms), .cohesion = std::vector<float>(count)};
-  auto shares = label_shares(members, count, consensus.labels, weights,
-                             group_weights(consensus.labels, weights, count));
-  for (std::size_t row = 0; row < shares.rows(); ++row) {
-    for (std::size_t group = 0; group < count; ++group) {
-      const float share = shares(row, group);
-      shares(row, group) /= static_cast<float>(members.size());
-      consensus.cohesion[group] += share * shares(row, group);
+std::vector<Index> find_atoms(std::span<const std::vector<Index>> members, std::size_t count,
+                              Seed seed) {
+  constexpr std::size_t kWidth = 64;
+  Matrix<float> projected(members.front().size(), kWidth);
+  std::vector<Matrix<float>> signs;
+  Random random(seed);
+  for (const auto& labels : members) {
+    for (float& sign : signs.emplace_back(std::ranges::max(labels) + 1, kWidth).flat()) {
+      sign = random.below(2) == 0 ? -1 : 1;
     }
   }
-  for (std::size_t m = 0; m < members.size(); ++m) {
-    consensus.votes.emplace_back(shares.view().slice_rows(m * count, (m + 1) * count));
+  parallel_blocks(projected.rows(), 256, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      add_votes(signs[m], std::span(members[m]).subspan(begin),
+                projected.view().slice_rows(begin, end));
+    }
+  });
+  return kmeans(projected, count, {.starts = 1, .max_iterations = 10, .seed = seed}).labels;
+}
+
+std::vector<double> group_weights(std::span<const Index> groups, std::span<const float> weights) {
+  std::vector<double> sums(std::ranges::max(groups) + 1);
+  for (std::size_t i = 0; i < groups.size(); ++i) sums[groups[i]] += weights[i];
+  return sums;
+}
+
+Matrix<float> label_shares(std::span<const Index> labels, std::size_t count,
+                           std::span<const Index> groups, std::span<const float> weights) {
+  Matrix<float> shares(count, std::ranges::max(groups) + 1);
+  for (std::size_t i = 0; i < groups.size(); ++i) shares(labels[i], groups[i]) += weights[i];
+  for (std::size_t group = 0; group < shares.cols(); ++group) {
+    float total = 0;
+    for (std::size_t label = 0; label < count; ++label) total += shares(label, group);
+    for (std::size_t label = 0; label < count; ++label) shares(label, group) /= total;
   }
-  return consensus;
+  return shares;
+}
+
+Matrix<double> mean_association(std::span<const Matrix<float>> shares) {
+  std::vector<float> values;
+  for (const auto& member : shares) {
+    values.insert(values.end(), member.flat().begin(), member.flat().end());
+  }
+  const std::size_t groups = shares.front().cols();
+  const FloatView stacked{values.data(), values.size() / groups, groups, groups};
+  Matrix<double> association = cross_product(stacked, stacked);
+  for (double& value : association.flat()) value /= static_cast<double>(shares.size());
+  return association;
+}
+
+std::vector<Join> link_by_average(Matrix<double> association, std::vector<double> weights,
+                                  const LinkOptions& options) {
+  Agglomeration groups(std::move(association), std::move(weights), options);
+  std::vector<Join> joins;
+  while (groups.size() > 1) groups.apply(joins.emplace_back(groups.cheapest()));
+  return joins;
+}
+
+std::vector<Index> groups_at(std::span<const Join> joins, std::size_t count) {
+  // A group is named by its first item, so a dropped name always points to a lower one.
+  auto groups = first_indices(joins.size() + 1);
+  for (const Join& join : joins.first(groups.size() - count)) groups[join.dropped] = join.kept;
+  Index next = 0;
+  for (Index item = 0; item < std::ssize(groups); ++item) {
+    groups[item] = groups[item] == item ? next++ : groups[groups[item]];
+  }
+  return groups;
+}
+
+Consensus find_consensus(const Members& members, std::span<const float> weights, std::size_t count,
+                         double least_weight, Seed seed) {
+  const auto atoms = find_atoms(members, std::min(weights.size(), 6 * count + 16), seed);
+  std::vector<Matrix<float>> shares(members.size());
+  parallel_for(members.size(),
+               [&](std::size_t m) { shares[m] = label_shares(members[m], count, atoms, weights); });
+  const auto joins = link_by_average(mean_association(shares), group_weights(atoms, weights),
+                                     {.least_weight = least_weight});
+  return {take(groups_at(joins, count), atoms)};
 }
 
 }  // namespace parcella

@@ -148,6 +148,38 @@ class Fitter {
   std::vector<Block> blocks_;
 };
 
+/// The log-likelihood per row that is lost by joining two components of weights `a` and `b`.
+double merge_cost(double a, double b, double squared_distance, double entropy_weight) {
+  const double both = a + b;
+  const double entropy = a * std::log(both / a) + b * std::log(both / b);
+  return std::log1p(a * b / both * squared_distance) / 2 - entropy_weight * entropy;
+}
+
+/// Merges the cheapest pairs, each component at most once, until `count` components are left.
+void merge_down_to(Mixture& model, std::size_t count, double entropy_weight) {
+  const auto distances = squared_distances(model);
+  const auto weights = model.weights;
+  std::vector<Merge> merges;
+  for (std::size_t b = 1; b < weights.size(); ++b) {
+    for (std::size_t a = 0; a < b; ++a) {
+      merges.push_back({a, b, merge_cost(weights[a], weights[b], distances(a, b), entropy_weight)});
+    }
+  }
+  auto left = first_indices(weights.size());
+  const auto place = [&](std::size_t component) {
+    return static_cast<std::size_t>(std::ranges::find(left, component) - left.begin());
+  };
+  while (left.size() > count) {
+    const Merge best = std::ranges::min(merges, {}, &Merge::cost);
+    apply_merge(model, {place(best.kept), place(best.dropped)});
+    std::erase(left, best.dropped);
+    std::erase_if(merges, [&](const Merge& other) {
+      return other.kept == best.kept || other.kept == best.dropped || other.dropped == best.kept ||
+             other.dropped == best.dropped;
+    });
+  }
+}
+
 }  // namespace
 
 Discriminant::Discriminant(const Mixture& model) : biases_(model.weights.size()) {
@@ -242,32 +274,25 @@ std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const
   Mixture model = fitter.from_labels(start.labels, first);
   fitter.improve(model, 6, kTolerance);
   std::vector<Mixture> models(counts.size());
-  for (std::size_t count = first;; --count) {
+  for (std::size_t count = first;;) {
     const bool is_wanted = std::find(counts.begin(), counts.end(), count) != counts.end();
     fitter.improve(model, is_wanted ? 15 : 2, kTolerance);
     for (std::size_t i = 0; i < counts.size(); ++i) {
       if (std::min(counts[i], first) == count) models[i] = fitter.uncentered(model);
     }
     if (count <= *fewest) return models;
-    apply_merge(model, cheapest_merge(model, options.entropy_weight));
+    // A fixed share of the components goes between refits, so the steps grow as log(count).
+    std::size_t next = count - std::max<std::size_t>(count / 12, 1);
+    for (const std::size_t wanted : counts) next = wanted < count ? std::max(next, wanted) : next;
+    count = next;
+    merge_down_to(model, count, options.entropy_weight);
   }
 }
 
-Merge cheapest_merge(const Mixture& model, double entropy_weight) {
-  const auto distances = squared_distances(model);
-  const auto& weights = model.weights;
-  Merge best{.dropped = 1, .cost = INFINITY};
-  for (std::size_t b = 1; b < weights.size(); ++b) {
-    for (std::size_t a = 0; a < b; ++a) {
-      const double both = weights[a] + weights[b];
-      const double entropy =
-          weights[a] * std::log(both / weights[a]) + weights[b] * std::log(both / weights[b]);
-      const double cost = std::log1p(weights[a] * weights[b] / both * distances(a, b)) / 2 -
-                          entropy_weight * entropy;
-      if (cost < best.cost) best = {a, b, cost};
-    }
-  }
-  return best;
+Merge merge_of(const Mixture& model, std::size_t kept, std::size_t dropped) {
+  return {kept, dropped,
+          merge_cost(model.weights[kept], model.weights[dropped],
+                     squared_distances(model)(kept, dropped), 0)};
 }
 
 void apply_merge(Mixture& model, const Merge& merge) {
@@ -284,6 +309,24 @@ void apply_merge(Mixture& model, const Merge& merge) {
   std::erase(others, static_cast<Index>(merge.dropped));
   model.weights = take(model.weights, others);
   model.means = take_rows(model.means, others);
+}
+
+Mixture join_components(const Mixture& model, std::span<const Index> groups) {
+  const std::size_t count = std::ranges::max(groups) + 1;
+  const std::size_t width = model.means.cols();
+  Mixture joined{Matrix<float>(count, width), model.covariance, std::vector<double>(count)};
+  for (std::size_t c = 0; c < groups.size(); ++c) joined.weights[groups[c]] += model.weights[c];
+  for (std::size_t c = 0; c < groups.size(); ++c) {
+    const auto share = static_cast<float>(model.weights[c] / joined.weights[groups[c]]);
+    for (std::size_t j = 0; j < width; ++j) joined.means(groups[c], j) += share * model.means(c, j);
+  }
+  std::vector<double> difference(width);
+  for (std::size_t c = 0; c < groups.size(); ++c) {
+    std::ranges::transform(model.means.row(c), joined.means.row(groups[c]), difference.begin(),
+                           std::minus());
+    add_outer_product(joined.covariance, difference, model.weights[c]);
+  }
+  return joined;
 }
 
 Mixture mixture_of_labels(const Matrix<float>& points, std::span<const float> weights,

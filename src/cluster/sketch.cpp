@@ -55,4 +55,27 @@ Sketch draw(const Sketch& sketch, std::size_t count, Random& random) {
   return drawn;
 }
 
+Sketch draw_pairs(const Sketch& whole, const Graph& graph, std::size_t count, Random& random) {
+  if (whole.rows.size() <= count) return whole;
+  const Sketch anchors = draw(whole, count / 2, random);
+  std::vector<std::pair<Index, std::size_t>> ends;
+  for (std::size_t i = 0; i < anchors.rows.size(); ++i) {
+    const Index node = anchors.rows[i];
+    const auto neighbors = graph.neighbors(node);
+    ends.emplace_back(node, i);
+    ends.emplace_back(neighbors.empty() ? node : neighbors[random.below(neighbors.size())], i);
+  }
+  std::ranges::sort(ends);
+  Sketch drawn;
+  for (const auto& [node, anchor] : ends) {
+    if (drawn.rows.empty() || drawn.rows.back() != node) {
+      drawn.rows.push_back(node);
+      drawn.weights.push_back(0);
+      drawn.importance.push_back(anchors.importance[anchor]);
+    }
+    drawn.weights.back() += anchors.weights[anchor] / 2;
+  }
+  return drawn;
+}
+
 }  // namespace parcella

@@ -52,6 +52,15 @@ std::vector<float> SpatialFactors::signal_weights() const {
   return weights;
 }
 
+Matrix<float> SpatialFactors::weighted_scores() const {
+  Matrix<float> weighted = scores;
+  const auto weights = signal_weights();
+  for (std::size_t i = 0; i < weighted.rows(); ++i) {
+    for (std::size_t j = 0; j < kFactorColumns; ++j) weighted(i, j) *= weights[j];
+  }
+  return weighted;
+}
+
 SpatialFactors spatial_factors(const Matrix<float>& features, const Graph& graph,
                                CellLength length) {
   const ScaledRows rows(features, length);

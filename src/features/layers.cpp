@@ -53,20 +53,12 @@ Matrix<float> local_tensors(const Graph& graph, const Matrix<double>& coordinate
   return tensors;
 }
 
-Matrix<float> weighted_scores(const SpatialFactors& factors) {
-  Matrix<float> scores = factors.scores;
-  const auto weights = factors.signal_weights();
-  for (std::size_t i = 0; i < scores.flat().size(); ++i)
-    scores.data()[i] *= weights[i % kFactorColumns];
-  return scores;
-}
-
 }  // namespace
 
 Graph along_layers(const Graph& graph, const Matrix<double>& coordinates,
                    const SpatialFactors& factors, int rounds) {
   auto tensors =
-      local_tensors(graph, coordinates, diffuse(graph, weighted_scores(factors), rounds));
+      local_tensors(graph, coordinates, diffuse(graph, factors.weighted_scores(), rounds));
   tensors = diffuse(graph, std::move(tensors), kTensorReach * rounds);
   const std::size_t entries = std::min<std::size_t>(tensors.cols() - 1, 6);
   Graph weighted = graph;

@@ -118,22 +118,4 @@ int choose_scale(const SpatialFactors& factors, const Graph& graph) {
   return best;
 }
 
-HiddenCells predict_hidden(const SpatialFactors& factors, const Graph& graph, int rounds) {
-  const auto trials = plan_trials(graph);
-  std::vector<Index> hidden;
-  std::vector<std::size_t> starts;
-  for (const Trial& trial : trials) {
-    starts.push_back(hidden.size());
-    hidden.insert(hidden.end(), trial.hidden.begin(), trial.hidden.end());
-  }
-  const std::size_t width = predicted_width(factors);
-  HiddenCells cells{Matrix<float>(take_rows(factors.scores, hidden).view().slice_cols(0, width)),
-                    Matrix<float>(hidden.size(), width)};
-  parallel_for(trials.size(), [&](std::size_t t) {
-    Predictor predictor(factors, graph, trials[t]);
-    std::ranges::copy(predictor.after(rounds).flat(), cells.predicted.data() + starts[t] * width);
-  });
-  return cells;
-}
-
 }  // namespace parcella

@@ -68,10 +68,11 @@ def test_the_users_own_columns_are_kept_and_earlier_results_replaced():
     adata.obs["domain"], adata.obs["confidence"] = adata.obs["truth"], 7
     adata.uns["domain_colors"] = ["red", "blue"]
     with pytest.warns(UserWarning, match="is kept as") as caught:
-        pc.tl.partition(adata, n_domains=2)
+        pc.tl.scgp(adata, n_domains=2)
     assert {warning.filename for warning in caught} == {__file__}
-    pc.tl.scgp(adata, n_domains=3)
-    assert set(adata.obs) == {"truth", "domain", "confidence", "input_domain", "input_confidence"}
+    pc.tl.partition(adata, n_domains=3)
+    written = {"domain", "domain_coarse", "domain_fine", "confidence"}
+    assert set(adata.obs) == {"truth", "input_domain", "input_confidence", *written}
     assert adata.obs["input_domain"].equals(adata.obs["truth"])
     assert (adata.obs["input_confidence"] == 7).all()
     assert adata.uns["input_domain_colors"] == ["red", "blue"]

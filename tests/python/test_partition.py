@@ -4,7 +4,7 @@ import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
 
 import parcella as pc
 
@@ -86,8 +86,9 @@ def test_the_number_of_domains_is_chosen(regions, values):
     assert adata.obs["domain"].nunique() == regions
     evidence = notes(adata)["k_evidence"].set_index("k")
     assert evidence.index[evidence["chosen"] == 1].tolist() == [regions]
-    is_worthwhile = evidence["gain"] > evidence["gain_needed"]
-    assert is_worthwhile.loc[2 : regions + 1].tolist() == [True] * (regions - 1) + [False]
+    if regions > 1:
+        is_worthwhile = evidence["gain"] > evidence["gain_needed"]
+        assert is_worthwhile.loc[regions : regions + 1].tolist() == [True, False]
 
 
 def test_errors_lie_where_confidence_is_low(result):
@@ -95,6 +96,19 @@ def test_errors_lie_where_confidence_is_low(result):
     meaning = pd.crosstab(obs["domain"], obs["truth"]).idxmax(axis=1).to_dict()
     is_right = obs["domain"].astype(str).map(meaning) == obs["truth"].astype(str)
     assert roc_auc_score(is_right, obs["confidence"]) > 0.8
+
+
+def test_probabilities_agree_with_the_domains_and_the_confidence(result):
+    probabilities = result.obsm["partition_probabilities"]
+    assert probabilities.shape == (result.n_obs, 4)
+    assert probabilities.min() >= 0
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
+    np.testing.assert_array_equal(probabilities.argmax(axis=1), result.obs["domain"].cat.codes)
+    np.testing.assert_allclose(probabilities.max(axis=1), result.obs["confidence"])
+
+
+def test_the_embedding_separates_the_planted_domains(result):
+    assert silhouette_score(result.obsm["X_partition"], result.obs["truth"]) > 0.4
 
 
 def test_threads_row_order_and_units_change_nothing(tissue, result):
@@ -139,6 +153,8 @@ def test_within_divides_one_domain_and_keeps_the_rest(tissue):
     assert accuracy(found[inside]) > 0.85
     assert found.obs["domain"][~inside].tolist() == adata.obs["domain"][~inside].tolist()
     assert (found.obs["confidence"][~inside] == 0.25).all()
+    likeliest = found.obsm["partition_probabilities"].argmax(axis=1)
+    np.testing.assert_array_equal(likeliest, found.obs["domain"].cat.codes)
 
 
 def test_a_modality_counts_by_its_weight():

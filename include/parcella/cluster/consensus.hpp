@@ -11,22 +11,55 @@ namespace parcella {
 // Two rows' association is the share of the members that give them one label. It is never formed
 // for all pairs: its mean between two groups follows from how each group spreads over the labels.
 
-struct Consensus {
-  std::vector<Index> labels;  ///< Per row. Every group has some.
-  /// Per member, its labels × groups: the share of each group that has the label, over the number
-  /// of members. Summing a row's entries over the members gives its mean association with each
-  /// group.
-  std::vector<Matrix<float>> votes;
-  std::vector<float> cohesion;  ///< Per group, the mean association within it.
+/// Each member's labels of the same rows, from 0.
+using Members = std::vector<std::vector<Index>>;
+
+/// `count` small groups of rows that the members treat alike, by k-means on a random projection of
+/// the labels.
+std::vector<Index> find_atoms(std::span<const std::vector<Index>> members, std::size_t count,
+                              Seed seed);
+
+/// The total weight of each label from 0 to the largest.
+std::vector<double> group_weights(std::span<const Index> groups, std::span<const float> weights);
+
+/// Labels × groups: the share of each group's weight that has each of one member's `count` labels.
+Matrix<float> label_shares(std::span<const Index> labels, std::size_t count,
+                           std::span<const Index> groups, std::span<const float> weights);
+
+/// Groups × groups: their mean association, from each member's `label_shares`.
+Matrix<double> mean_association(std::span<const Matrix<float>> shares);
+
+/// A step of an agglomeration. Each group is named by its first item, and `kept` is the lower.
+struct Join {
+  Index kept;
+  Index dropped;
+  double cost;
 };
 
-/// Exactly `count` groups by average linkage on the association, taken as a cosine, which unlike
-/// k-means has no taste for equal sizes. `members` label the same rows from 0 to below `count`, and
-/// `weights` says how many cells each row stands for. Groups lighter than `least_weight` are merged
-/// first.
-Consensus find_consensus(const std::vector<std::vector<Index>>& members,
-                         std::span<const float> weights, std::size_t count, double least_weight,
-                         Seed seed);
+struct LinkOptions {
+  /// Of two pairs that are about as alike, the lighter joins first: 0 is plain average linkage,
+  /// which leaves stray cells to the end, and 1 is like Ward's, which favours equal sizes.
+  double size_exponent = 0.22;
+  double least_weight = 0;  ///< Lighter groups are joined first.
+  /// Per item, or empty. Each family becomes one group before any two families are joined.
+  std::span<const Index> families;
+};
+
+/// Joins all items by average linkage on their association, taken as a cosine.
+std::vector<Join> link_by_average(Matrix<double> association, std::vector<double> weights,
+                                  const LinkOptions& options);
+
+/// Each item's group where `count` are left, numbered from 0 in order of their first items.
+std::vector<Index> groups_at(std::span<const Join> joins, std::size_t count);
+
+struct Consensus {
+  std::vector<Index> labels;  ///< Per row. Every group has some.
+};
+
+/// Exactly `count` groups of rows, from members with at most `count` labels. `weights` says how
+/// many cells each row stands for. Groups lighter than `least_weight` are merged first.
+Consensus find_consensus(const Members& members, std::span<const float> weights, std::size_t count,
+                         double least_weight, Seed seed);
 
 /// Adds votes.row(labels[i]) to the i-th row of `sums`.
 void add_votes(const Matrix<float>& votes, std::span<const Index> labels, MatrixView<float> sums);

@@ -66,13 +66,15 @@ struct MergingOptions {
   /// The share of the total covariance that is added to the components'. It limits what a component
   /// can gain by fitting the blurred border between two very distant ones.
   double slack = 0;
-  double entropy_weight = 0.3;  ///< As in cheapest_merge.
+  /// A merge makes labels cheaper to state, and this share of that gain counts: the more, the
+  /// sooner two halves of a large domain are joined again.
+  double entropy_weight = 0.3;
   Seed seed = kDefaultSeed;
 };
 
 /// One mixture for each of `counts`, from one fit that starts with more than twice the largest and
-/// merges two components at a time. That finds likelier fits than ten fresh starts, small
-/// components above all. `weights` says how many cells each row stands for.
+/// merges the components that lose the least likelihood by it. That finds likelier fits than ten
+/// fresh starts, small components above all. `weights` says how many cells each row stands for.
 std::vector<Mixture> fit_by_merging(const Matrix<float>& points, std::span<const float> weights,
                                     std::span<const std::size_t> counts,
                                     const MergingOptions& options);
@@ -83,12 +85,13 @@ struct Merge {
   double cost = 0;
 };
 
-/// The two components whose union loses the least log-likelihood per row. A merge also makes labels
-/// cheaper to state, and `entropy_weight` of that gain counts: the more, the sooner two halves of a
-/// large domain are joined again.
-Merge cheapest_merge(const Mixture& model, double entropy_weight);
+/// With the log-likelihood per row that it loses as its cost.
+Merge merge_of(const Mixture& model, std::size_t kept, std::size_t dropped);
 
 void apply_merge(Mixture& model, const Merge& merge);
+
+/// The mixture with one component for each group of components.
+Mixture join_components(const Mixture& model, std::span<const Index> groups);
 
 /// The mixture with one component per label, each of which must occur.
 Mixture mixture_of_labels(const Matrix<float>& points, std::span<const float> weights,

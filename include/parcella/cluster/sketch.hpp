@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "parcella/core/graph.hpp"
 #include "parcella/core/matrix.hpp"
 #include "parcella/core/random.hpp"
 
@@ -21,5 +22,9 @@ Sketch whole_sketch(const Matrix<float>& points);
 /// At most `count` of the sketch's rows, one from each stretch of equal importance, which spreads
 /// them evenly over rows in spatial order. The result's `rows` are positions in `sketch`.
 Sketch draw(const Sketch& sketch, std::size_t count, Random& random);
+
+/// At most `count` nodes of a whole sketch, drawn as pairs of neighbours, so that the edges among
+/// them stand for all edges.
+Sketch draw_pairs(const Sketch& whole, const Graph& graph, std::size_t count, Random& random);
 
 }  // namespace parcella

@@ -25,6 +25,8 @@ struct SpatialFactors {
 
   /// Per column, a weight that follows the factor's share of spatial signal.
   std::vector<float> signal_weights() const;
+  /// The scores times those weights.
+  Matrix<float> weighted_scores() const;
 };
 
 /// The combinations of features that neighbours share most: maximum autocorrelation factors, with a

@@ -30,7 +30,10 @@ OptionTable options_of(PartitionOptions& options);
 /// Throws InputError for a setting out of range, or for settings that conflict.
 void check_options(const PartitionOptions& options);
 
-/// The result has the table "hierarchy" and, if the count was chosen, "k_evidence".
+/// The domains are a level of one tree (see cut_tree). The result has the columns "domain_coarse"
+/// and "domain_fine"; the tables "tree", "hierarchy", "domain_evidence" and, if the count was
+/// chosen, "k_evidence"; and the embeddings "partition_probabilities" and, unless `within` is
+/// given, "X_partition".
 DomainResult partition(const Dataset& dataset, const TissueOptions& tissue_options,
                        const PartitionOptions& options, Journal& journal);
 

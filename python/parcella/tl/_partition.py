@@ -25,8 +25,11 @@ def partition(
 ) -> AnnData | None:
     """Find domains with the default method, which needs no setting.
 
-    Writes `obs[key_added]` and the confidence beside it. `uns["parcella"][key_added]` holds the
-    choices made, the `hierarchy` of the domains and, if their number was chosen, `k_evidence`.
+    Writes `obs[key_added]`, its confidence, and a coarser and a finer level such as
+    `domain_coarse` and `domain_fine`; and `obsm["X_partition"]` and
+    `obsm["partition_probabilities"]`. `uns["parcella"][key_added]` holds the choices made, the
+    `tree` and `hierarchy` of the domains, their `domain_evidence` and, if their number was
+    chosen, `k_evidence`.
 
     Parameters
     ----------

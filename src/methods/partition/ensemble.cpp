@@ -4,46 +4,14 @@
 #include <cmath>
 #include <mutex>
 
-#include "parcella/cluster/cleanup.hpp"
-#include "parcella/cluster/consensus.hpp"
-#include "parcella/cluster/sketch.hpp"
+#include "methods/partition/tuning.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/core/statistics.hpp"
 #include "parcella/features/diffusion.hpp"
 
 namespace parcella {
 namespace {
 
-/// How one member looks at smoothed factors.
-struct Recipe {
-  std::size_t factors;
-  double entropy_weight;
-  /// Whether it sees only each row's direction, which keeps a few strong patches from taking the
-  /// components that large, mild domains need.
-  bool is_directional;
-};
-constexpr std::array<Recipe, 6> kRecipes{{{8, 0.1, false},
-                                          {12, 0.1, false},
-                                          {12, 0.6, false},
-                                          {16, 0.1, false},
-                                          {16, 0.6, false},
-                                          {16, 0.3, true}}};
-
-constexpr std::array kScaleMultiples{0.5, 1.0, 2.0, 4.0};
-constexpr double kLeastDomainShare = 0.001;
-constexpr double kRidge = 0.02;
-constexpr double kSlack = 0.02;
-
-/// Multiples of the scale, as long as the tissue holds some dozens of independent patches.
-std::vector<int> smoothing_ladder(const FactorField& field) {
-  constexpr double kNodesPerRound = 120;
-  std::vector<int> ladder;
-  for (const double multiple : kScaleMultiples) {
-    const double longest = static_cast<double>(field.graph.size()) / kNodesPerRound;
-    ladder.push_back(static_cast<int>(std::min(multiple * field.scale, longest)));
-  }
-  return ladder;
-}
+constexpr std::size_t kScales = std::tuple_size_v<decltype(PartitionTuning::scale_multiples)>;
 
 /// The factors of one island, smoothed in one way.
 struct View {
@@ -52,39 +20,48 @@ struct View {
   const Matrix<float>& smoothed;
 };
 
-/// Two kinds of factors, each smoothed over two graphs at every scale.
-constexpr std::size_t kViews = 4 * kScaleMultiples.size();
+/// A full field has two kinds of factors, each smoothed over two graphs at every scale.
+std::size_t count_views(const FactorField& field) {
+  return field.capped.scores.empty() ? kScales : 4 * kScales;
+}
 
 const SpatialFactors& factors_of_view(const FactorField& field, std::size_t view) {
-  return view < kViews / 2 ? field.unit : field.capped;
+  return view < 2 * kScales ? field.unit : field.capped;
 }
 
 const Graph& graph_of_view(const FactorField& field, std::size_t view) {
-  return view / kScaleMultiples.size() % 2 == 0 ? field.graph : field.layers;
+  return view / kScales % 2 == 0 ? field.graph : field.layers;
 }
 
 /// Islands are visited in parallel. Only one view of each exists at a time, so memory does not
 /// grow with the members.
 void for_each_view(const FactorField& field, const Journal::Stage& stage,
                    const std::function<void(const View&)>& visit) {
-  const auto ladder = smoothing_ladder(field);
   const auto islands = find_islands(field.graph);
+  const std::size_t views = count_views(field);
   std::mutex progress_lock;
   std::size_t visited = 0;
   parallel_for(islands.size(), [&](std::size_t i) {
     const auto [begin, end] = islands[i];
-    for (std::size_t first = 0; first < kViews; first += ladder.size()) {
+    for (std::size_t first = 0; first < views; first += kScales) {
       Diffusion diffusion(graph_of_view(field, first),
                           Matrix(factors_of_view(field, first).scores, begin, end), begin);
-      for (std::size_t step = 0; step < ladder.size(); ++step) {
-        visit({first + step, islands[i], diffusion.after(ladder[step])});
+      for (std::size_t step = 0; step < kScales; ++step) {
+        const int rounds = smoothing_rounds(field, kTuning.scale_multiples[step]);
+        visit({first + step, islands[i], diffusion.after(rounds)});
         const std::scoped_lock lock(progress_lock);
         visited += end - begin;
         stage.progress(static_cast<double>(visited) /
-                       static_cast<double>(kViews * field.graph.size()));
+                       static_cast<double>(views * field.graph.size()));
       }
     }
   });
+}
+
+/// Every second fit of a view sees only each row's direction, which keeps a few strong patches from
+/// taking the components that large, mild domains need.
+bool is_directional(std::size_t fit, std::size_t views) {
+  return fit / views % 2 == 1;
 }
 
 Matrix<float> directions(Matrix<float> rows, const SpatialFactors& factors) {
@@ -100,151 +77,105 @@ Matrix<float> directions(Matrix<float> rows, const SpatialFactors& factors) {
   return rows;
 }
 
-/// Rows of a view, ready for the members to label.
-class PackedRows {
- public:
-  PackedRows(FloatView rows, const SpatialFactors& factors)
-      : plain_(rows.transposed()),
-        directional_(directions(Matrix<float>(rows), factors).view().transposed()) {}
-
-  std::vector<Index> labels(const Recipe& recipe, const Discriminant& member) const {
-    return member.labels(recipe.is_directional ? directional_ : plain_);
+/// What a fit sees of its view's rows.
+Matrix<float> rows_for_fit(FloatView rows, const SpatialFactors& factors, bool is_directional) {
+  const std::size_t width = factors.autocorrelations.size();
+  if (!is_directional) {
+    return Matrix<float>(rows.slice_cols(0, std::min(width, kTuning.plain_factors)));
   }
-
- private:
-  PackedMatrix plain_;
-  PackedMatrix directional_;
-};
-
-/// The members for one number of domains.
-struct Committee {
-  std::vector<Discriminant> members;
-  std::vector<std::vector<Index>> sketch_labels;
-};
-
-std::vector<Mixture> fit_member(const Recipe& recipe, const SpatialFactors& factors,
-                                const Matrix<float>& sketch_rows, const Sketch& sketch,
-                                const std::vector<std::size_t>& counts, std::size_t draws,
-                                Random random) {
-  const Sketch drawn = draw(sketch, draws, random);
-  Matrix<float> rows = take_rows(sketch_rows, drawn.rows);
-  if (recipe.is_directional) rows = directions(std::move(rows), factors);
-  const std::size_t width = std::min(recipe.factors, factors.autocorrelations.size());
-  return fit_by_merging(Matrix<float>(rows.view().slice_cols(0, width)), drawn.weights, counts,
-                        {.ridge = kRidge,
-                         .slack = kSlack,
-                         .entropy_weight = recipe.entropy_weight,
-                         .seed = random()});
+  return Matrix<float>(directions(Matrix<float>(rows), factors).view().slice_cols(0, width));
 }
 
-std::vector<Committee> fit_committees(const FactorField& field, const Sketch& sketch,
-                                      const std::vector<std::size_t>& counts, std::size_t draws,
-                                      Seed seed, Journal& journal) {
-  std::vector views(kViews, Matrix<float>(sketch.rows.size(), kFactorColumns));
-  for_each_view(field, journal.stage("smoothing"), [&](const View& view) {
-    const auto [begin, end] = view.island;
-    const auto first = std::ranges::lower_bound(sketch.rows, static_cast<Index>(begin));
-    const auto last = std::ranges::lower_bound(sketch.rows, static_cast<Index>(end));
-    for (auto row = first; row != last; ++row) {
-      std::ranges::copy(view.smoothed.row(*row - begin),
-                        views[view.number].row(row - sketch.rows.begin()).begin());
-    }
-  });
-  const auto stage = journal.stage("mixtures");
-  const std::size_t size = views.size() * kRecipes.size();
-  std::vector<Committee> committees(
-      counts.size(), {std::vector<Discriminant>(size), std::vector<std::vector<Index>>(size)});
-  parallel_for(views.size(), [&](std::size_t v) {
-    const SpatialFactors& factors = factors_of_view(field, v);
-    const PackedRows packed(views[v], factors);
-    parallel_for(kRecipes.size(), [&](std::size_t r) {
-      const std::size_t m = v * kRecipes.size() + r;
-      const auto models =
-          fit_member(kRecipes[r], factors, views[v], sketch, counts, draws, Random(seed, 1 + m));
-      for (std::size_t k = 0; k < counts.size(); ++k) {
-        committees[k].members[m] = Discriminant(models[k]);
-        committees[k].sketch_labels[m] = packed.labels(kRecipes[r], committees[k].members[m]);
-      }
-    });
-  });
-  return committees;
-}
-
-/// Each node joins the domain whose mean labels are nearest to its own.
-std::vector<Index> nearest_domains(const Matrix<float>& support, std::span<const float> cohesion) {
-  std::vector<Index> labels(support.rows());
-  parallel_for(
-      labels.size(),
-      [&](std::size_t node) {
-        const auto closeness = [&](Index domain) {
-          return 2 * support(node, domain) - cohesion[domain];
-        };
-        for (Index domain = 1; domain < static_cast<Index>(cohesion.size()); ++domain) {
-          if (closeness(domain) > closeness(labels[node])) labels[node] = domain;
-        }
-      },
-      kCellBlock);
-  return labels;
-}
-
-/// A domain that won no node takes back its nodes in the sketch, so that the count stays exact.
-void restore_lost_domains(std::vector<Index>& labels, const Sketch& sketch,
-                          const Consensus& consensus) {
-  while (true) {
-    auto sizes = count_labels(labels);
-    sizes.resize(consensus.cohesion.size());
-    if (std::find(sizes.begin(), sizes.end(), 0) == sizes.end()) return;
-    for (std::size_t i = 0; i < sketch.rows.size(); ++i) {
-      if (sizes[consensus.labels[i]] == 0) labels[sketch.rows[i]] = consensus.labels[i];
-    }
-  }
+/// The same as columns, ready to be labelled.
+PackedMatrix pack_for_fit(FloatView rows, const SpatialFactors& factors, bool is_directional) {
+  if (!is_directional) return PackedMatrix(rows.slice_cols(0, kTuning.plain_factors).transposed());
+  return PackedMatrix(directions(Matrix<float>(rows), factors).view().transposed());
 }
 
 }  // namespace
 
-std::vector<Labelling> label_by_ensemble(const FactorField& field,
-                                         const std::vector<std::size_t>& counts,
-                                         std::size_t sketch_size, Seed seed, Journal& journal) {
-  Random random(seed);
-  const Sketch sketch =
-      draw(whole_sketch(diffuse(field.graph, field.unit.scores, field.scale)), sketch_size, random);
-  const auto own_factors = take_rows(field.unit.scores, sketch.rows);
-  journal.record("sketch_size", sketch.rows.size());
+int smoothing_rounds(const FactorField& field, double multiple) {
+  const double longest = static_cast<double>(field.graph.size()) / kTuning.nodes_per_round;
+  return static_cast<int>(std::min(multiple * field.scale, longest));
+}
 
-  // Each member draws its own rows from the sketch, so together they see all of it.
-  const std::size_t most = *std::max_element(counts.begin(), counts.end());
-  const std::size_t draws = std::max({std::size_t{2048}, 64 * most, sketch_size / 16});
-  const auto committees = fit_committees(field, sketch, counts, draws, seed, journal);
-  const auto stage = journal.stage("consensus");
-  const auto least_size = static_cast<double>(crumb_size(field.graph.size(), kLeastDomainShare));
-  std::vector<Consensus> agreed;
-  std::vector<Labelling> labellings;
-  for (std::size_t k = 0; k < counts.size(); ++k) {
-    agreed.push_back(
-        find_consensus(committees[k].sketch_labels, sketch.weights, counts[k], least_size, seed));
-    labellings.push_back(
-        {.support = Matrix<float>(field.graph.size(), counts[k]),
-         .profile = mixture_of_labels(own_factors, sketch.weights, agreed[k].labels)});
+Ensemble::Ensemble(const FactorField& field, Sketch sketch, Journal& journal)
+    : field_(field),
+      sketch_(std::move(sketch)),
+      views_(count_views(field), Matrix<float>(sketch_.rows.size(), kFactorColumns)),
+      fits_(std::max(2 * views_.size(), kTuning.least_fits)) {
+  const auto& rows = sketch_.rows;
+  for_each_view(field, journal.stage("smoothing"), [&](const View& view) {
+    const auto [begin, end] = view.island;
+    const auto last = std::ranges::lower_bound(rows, static_cast<Index>(end));
+    for (auto row = std::ranges::lower_bound(rows, static_cast<Index>(begin)); row != last; ++row) {
+      std::ranges::copy(view.smoothed.row(*row - begin),
+                        views_[view.number].row(row - rows.begin()).begin());
+    }
+  });
+}
+
+void Ensemble::fit(std::size_t components, Seed seed, Journal& journal) {
+  const auto stage = journal.stage("mixtures");
+  ladder_.clear();
+  for (const std::size_t rung : kTuning.ladder) {
+    ladder_.push_back(rung);
+    if (rung >= components) break;
   }
-  for_each_view(field, stage, [&](const View& view) {
+  models_.assign(ladder_.size() * fits_, {});
+  labels_.assign(models_.size(), {});
+  // Each fit draws its own rows from the sketch, so together they see all of it.
+  const std::size_t draws =
+      std::max({kTuning.least_draws, kTuning.draws_per_component * ladder_.back(),
+                sketch_.rows.size() / 16});
+  parallel_for(fits_, [&](std::size_t fit) {
+    const Matrix<float>& view = views_[fit % views_.size()];
+    const SpatialFactors& factors = factors_of_view(field_, fit % views_.size());
+    const bool directional = is_directional(fit, views_.size());
+    Random random(seed, 1 + fit);
+    const Sketch drawn = draw(sketch_, draws, random);
+    const auto mixtures = fit_by_merging(
+        rows_for_fit(take_rows(view, drawn.rows), factors, directional), drawn.weights, ladder_,
+        {.ridge = kTuning.ridge,
+         .slack = kTuning.slack,
+         .entropy_weight = kTuning.entropy_weight,
+         .seed = random()});
+    for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
+      models_[rung * fits_ + fit] = Discriminant(mixtures[rung]);
+      labels_[rung * fits_ + fit].resize(view.rows());
+    }
+    parallel_blocks(view.rows(), 512, [&](std::size_t begin, std::size_t end) {
+      const auto columns = pack_for_fit(view.view().slice_rows(begin, end), factors, directional);
+      for (std::size_t m = fit; m < models_.size(); m += fits_) {
+        std::ranges::copy(models_[m].labels(columns), &labels_[m][begin]);
+      }
+    });
+  });
+}
+
+Matrix<float> Ensemble::shares(std::size_t member, std::span<const Index> groups) const {
+  return label_shares(labels_[member], models_[member].components(), groups, sketch_.weights);
+}
+
+Matrix<float> Ensemble::tally(std::span<const Matrix<float>> votes, std::size_t groups,
+                              Journal& journal) const {
+  Matrix<float> sums(field_.graph.size(), groups);
+  for_each_view(field_, journal.stage("consensus"), [&](const View& view) {
     const std::size_t first = view.island.begin;
     parallel_blocks(view.smoothed.rows(), 256, [&](std::size_t begin, std::size_t end) {
-      const PackedRows packed(view.smoothed.view().slice_rows(begin, end),
-                              factors_of_view(field, view.number));
-      for (std::size_t k = 0; k < counts.size(); ++k) {
-        for (std::size_t r = 0; r < kRecipes.size(); ++r) {
-          const std::size_t m = view.number * kRecipes.size() + r;
-          add_votes(agreed[k].votes[m], packed.labels(kRecipes[r], committees[k].members[m]),
-                    labellings[k].support.view().slice_rows(first + begin, first + end));
+      for (std::size_t fit = view.number; fit < fits_; fit += views_.size()) {
+        const auto columns =
+            pack_for_fit(view.smoothed.view().slice_rows(begin, end),
+                         factors_of_view(field_, view.number), is_directional(fit, views_.size()));
+        for (std::size_t m = fit; m < models_.size(); m += fits_) {
+          if (votes[m].empty()) continue;
+          add_votes(votes[m], models_[m].labels(columns),
+                    sums.view().slice_rows(first + begin, first + end));
         }
       }
     });
   });
-  for (std::size_t k = 0; k < counts.size(); ++k) {
-    labellings[k].labels = nearest_domains(labellings[k].support, agreed[k].cohesion);
-    restore_lost_domains(labellings[k].labels, sketch, agreed[k]);
-  }
-  return labellings;
+  return sums;
 }
 
 }  // namespace parcella

@@ -1,13 +1,13 @@
 #include "parcella/methods/partition.hpp"
 
-#include <numeric>
-
 #include "methods/domain_count.hpp"
-#include "methods/partition/ensemble.hpp"
 #include "methods/partition/hierarchy.hpp"
+#include "methods/partition/labelling.hpp"
 #include "methods/partition/within.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
+#include "parcella/features/diffusion.hpp"
 
 namespace parcella {
 namespace {
@@ -21,36 +21,87 @@ Matrix<float> gather_features(Tissue& tissue, const Dataset& dataset, const Tiss
                         parse_modalities(options.modalities), settings.features, settings.seed);
 }
 
-/// Each node's association with its own domain, as a share of that with all.
-std::vector<float> confidence_of(const Labelling& labelling, std::span<const Index> nodes,
-                                 std::span<const Index> labels) {
-  std::vector<float> confidence(nodes.size());
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    const auto support = labelling.support.row(nodes[i]);
-    confidence[i] = support[labels[i]] /
-                    std::max(std::accumulate(support.begin(), support.end(), 0.0F), 1e-20F);
+/// For each of `labels`, which are per node, the code of its domain.
+std::vector<Index> domain_codes(const Categorical& domains, const Tissue& tissue,
+                                std::span<const Index> labels) {
+  std::vector<Index> codes(std::ranges::max(labels) + 1);
+  for (std::size_t node = 0; node < labels.size(); ++node) {
+    codes[labels[node]] = domains.codes[tissue.cells[node]];
   }
-  return confidence;
+  return codes;
 }
 
-/// The profile's components in the order of the domains' codes.
-Mixture in_domain_order(Mixture profile, const Tissue& tissue, std::span<const Index> labels,
-                        const Categorical& domains) {
-  std::vector<Index> order(domains.levels.size());
-  for (std::size_t node = 0; node < labels.size(); ++node)
-    order[domains.codes[tissue.cells[node]]] = labels[node];
-  return {take_rows(profile.means, order), std::move(profile.covariance),
-          take(profile.weights, order)};
+/// Adds the probabilities, and the largest of them as the confidence. `labels` are per node of the
+/// tissue, and number the columns of `association`.
+void add_probabilities(DomainResult& result, const Tissue& tissue, const FactorField& field,
+                       const Matrix<float>& association, std::span<const Index> labels) {
+  std::vector<Index> field_labels(field.graph.size());
+  for (std::size_t node = 0; node < labels.size(); ++node) {
+    field_labels[field.nodes[node]] = labels[node];
+  }
+  const auto interior =
+      diffuse(field.graph, {field.graph.size(), 1, share_inside(field.graph, field_labels)},
+              embedding_rounds(field));
+  const auto codes = domain_codes(result.domains, tissue, labels);
+  Matrix<float> probabilities(tissue.input_size, codes.size());
+  result.confidence.resize(tissue.input_size);
+  parallel_for(
+      tissue.size(),
+      [&](std::size_t node) {
+        const Index cell = tissue.cells[node];
+        const auto row = probabilities.row(cell);
+        for (std::size_t j = 0; j < codes.size(); ++j) {
+          row[codes[j]] = association(field.nodes[node], j);
+        }
+        to_probabilities(row, codes[labels[node]], interior(field.nodes[node], 0));
+        result.confidence[cell] = row[codes[labels[node]]];
+      },
+      kCellBlock);
+  result.embeddings[kProbabilitiesKey] = std::move(probabilities);
 }
 
-void prefix_names(DomainResult& result, const std::string& prefix) {
-  const auto prefixed = [&](Categorical domains) {
-    for (std::string& name : domains.levels) name.insert(0, prefix);
+/// Rows of zeros for the cells left out.
+Matrix<float> embedding_of_cells(const Tissue& tissue, const FactorField& field) {
+  const Matrix<float> embedding = embed(field);
+  Matrix<float> rows(tissue.input_size, field.unit.autocorrelations.size());
+  parallel_for(
+      tissue.size(),
+      [&](std::size_t node) {
+        std::copy_n(embedding.row(field.nodes[node]).begin(), rows.cols(),
+                    rows.row(tissue.cells[node]).begin());
+      },
+      kCellBlock);
+  return rows;
+}
+
+/// `groups` gives each atom's code in `domains`.
+Table evidence_table(const Atoms& atoms, std::span<const Index> groups,
+                     const Categorical& domains) {
+  const auto all = atoms.evidence_of_each(groups);
+  Table table;
+  table.set("domain", domains.levels);
+  for (const auto& [name, figure] : {std::pair{"stability", &DomainEvidence::stability},
+                                     {"coherence", &DomainEvidence::coherence},
+                                     {"separation", &DomainEvidence::separation},
+                                     {"contrast", &DomainEvidence::contrast_with_mix}}) {
+    std::vector<double> column(all.size());
+    std::ranges::transform(all, column.begin(), figure);
+    table.set(name, std::move(column));
+  }
+  return table;
+}
+
+/// The parts of a domain "3" are "3.1", "3.2", ..., unless it stays whole.
+void name_after_parent(DomainResult& result, const std::string& parent) {
+  const auto renamed = [&](Categorical domains) {
+    for (std::string& name : domains.levels) {
+      name = domains.levels.size() == 1 ? parent : fmt::format("{}.{}", parent, name);
+    }
     return domains;
   };
-  result.domains = prefixed(std::move(result.domains));
+  result.domains = renamed(std::move(result.domains));
   for (const std::string& name : result.columns.names()) {
-    result.columns.set(name, prefixed(std::get<Categorical>(result.columns.at(name))));
+    result.columns.set(name, renamed(std::get<Categorical>(result.columns.at(name))));
   }
 }
 
@@ -66,22 +117,40 @@ DomainResult partition_all(const Dataset& dataset, TissueOptions settings,
 
   DomainResult result{.method = "partition"};
   std::vector<std::size_t> counts(options.n_domains.begin(), options.n_domains.end());
-  if (counts.empty()) counts = {choose_domain_count(field, settings.seed, result, journal)};
-  const auto labellings =
-      label_by_ensemble(field, counts, options.sketch_size, settings.seed, journal);
+  const bool is_within = !options.within.empty();
+  const std::size_t most_asked = counts.empty() ? 0 : std::ranges::max(counts);
+  const Survey survey(field,
+                      {.most_asked = most_asked,
+                       .sketch_size = static_cast<std::size_t>(options.sketch_size),
+                       .must_be_clear = is_within,
+                       .seed = settings.seed},
+                      journal);
+  journal.record("sketch_size", survey.ensemble().sketch().rows.size());
+  if (counts.empty()) counts = {adopt_domain_count(survey, result, journal)};
+
+  Labelling labelling = label_field(survey, counts.front(), most_asked, journal);
+  std::vector<Index> leaves = take(labelling.leaves, field.nodes);
+  if (field.graph.size() < tissue.size()) smooth_labels(tissue.spatial.graph, leaves);
   std::vector<std::vector<Index>> labels;
-  for (const Labelling& labelling : labellings) {
-    labels.push_back(take(labelling.labels, field.nodes));
-    if (field.graph.size() < tissue.size()) smooth_labels(tissue.spatial.graph, labels.back());
+  labels.reserve(counts.size());
+  for (const std::size_t count : counts) {
+    labels.push_back(take(groups_at(labelling.joins, count), leaves));
   }
   set_domains(result, tissue, labels);
-  result.confidence =
-      to_input_order(tissue, confidence_of(labellings.front(), field.nodes, labels.front()), 0.0F);
-  if (!options.within.empty()) prefix_names(result, options.within + ".");
-  if (!options.marker_lists.empty())
+  add_probabilities(result, tissue, field, std::exchange(labelling.association, {}),
+                    labels.front());
+  if (is_within) name_after_parent(result, options.within);
+  if (!is_within) result.embeddings["X_partition"] = embedding_of_cells(tissue, field);
+  if (!options.marker_lists.empty()) {
     result.tables["marker_scores"] = namer.rename(result.domains, tissue.kind);
+  }
+
+  const auto atom_domains =
+      take(domain_codes(result.domains, tissue, leaves), labelling.leaf_of_atoms);
+  result.tables["domain_evidence"] = evidence_table(survey.atoms(), atom_domains, result.domains);
   add_hierarchy(result,
-                in_domain_order(labellings.front().profile, tissue, labels.front(), result.domains),
+                {to_input_order(tissue, leaves, kUnassigned), std::move(labelling.joins),
+                 survey.atoms().profile(atom_domains)},
                 options.levels, journal);
   return result;
 }

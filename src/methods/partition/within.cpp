@@ -59,6 +59,15 @@ DomainResult ParentDomain::embed(DomainResult parts) const {
                       .tables = std::move(parts.tables)};
   for (std::size_t i = 0; i < cells_.size(); ++i)
     result.confidence[cells_[i]] = parts.confidence[i];
+  const Matrix<float>& of_parts = parts.embeddings.at(kProbabilitiesKey);
+  Matrix<float> probabilities(labels_.size(), result.domains.levels.size());
+  for (std::size_t cell = 0; cell < labels_.size(); ++cell) {
+    if (result.domains.codes[cell] >= 0) probabilities(cell, result.domains.codes[cell]) = 1;
+  }
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    std::ranges::copy(of_parts.row(i), &probabilities(cells_[i], code_));
+  }
+  result.embeddings[kProbabilitiesKey] = std::move(probabilities);
   for (const auto& [name, column] : parts.columns) {
     result.columns.set(name, embed(std::get<Categorical>(column)));
   }

@@ -5,6 +5,8 @@
 
 namespace parcella {
 
+inline constexpr const char* kProbabilitiesKey = "partition_probabilities";
+
 /// The annotation that holds the confidence of the domains in the annotation `key`.
 std::string confidence_column(const std::string& key);
 
@@ -16,7 +18,7 @@ class ParentDomain {
 
   const std::vector<Index>& cells() const { return cells_; }
   /// A result for `cells()` as one for the whole dataset. The other cells keep their label, and
-  /// their confidence where the dataset has it, else 1.
+  /// their confidence where the dataset has it, else 1. The probability of that label is 1.
   DomainResult embed(DomainResult parts) const;
 
  private:

@@ -148,8 +148,8 @@ function showEvidence() {
   const hasGains = evidenceRows.some((row) => Number.isFinite(row.gain_needed));
   if (hasGains) byId("evidence").append(evidenceChart("Gain over one fewer", "gain", "gain_needed"));
   byId("evidence-caption").textContent =
-    `The score is how much the domains tell about ${data.unit}s that were hidden. ` +
-    (hasGains ? "Domains were added for as long as each raised it by more than the dashed line. " : "") +
+    "The score is high where the domains are compact in space and distinct in their features. " +
+    (hasGains ? "One more domain must raise it by more than the dashed line, or be a clear structure on its own evidence. " : "") +
     "Where the curve bends gently, the numbers nearby describe the tissue about as well.";
 }
 

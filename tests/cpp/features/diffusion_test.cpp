@@ -73,15 +73,15 @@ TEST(Diffusion, IslandByIslandEqualsAllAtOnce) {
   EXPECT_TRUE(diffuse(graph, values, 5) == Diffusion(graph, values).finish(5));
 }
 
-TEST(Scale, HiddenCellsArePredictedFromTheirOwnIsland) {
+TEST(Scale, IsLongWhereEachIslandIsUniformBeneathItsNoise) {
   const Graph graph = chains({3000, 4000, 2500});
   SpatialFactors factors{Matrix<float>(graph.size(), kFactorColumns), {1.0}};
-  for (std::size_t node = 0; node < graph.size(); ++node)
-    factors.scores(node, 0) = node < 3000 ? 1.0F : node < 7000 ? 2.0F : 3.0F;
-  const HiddenCells hidden = predict_hidden(factors, graph, 16);
-  ASSERT_EQ(hidden.own.rows(), graph.size());
-  for (std::size_t i = 0; i < graph.size(); ++i)
-    ASSERT_NEAR(hidden.predicted(i, 0), hidden.own(i, 0), 1e-4);
+  Random random(1);
+  for (std::size_t node = 0; node < graph.size(); ++node) {
+    const float level = node < 3000 ? 100.0F : node < 7000 ? 200.0F : 300.0F;
+    factors.scores(node, 0) = level + static_cast<float>(random.normal());
+  }
+  EXPECT_EQ(choose_scale(factors, graph), kLongestScale);
 }
 
 TEST(Diffusion, AlongLayersKeepsTheContrastOfThinOnes) {
