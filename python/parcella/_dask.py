@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import tempfile
 import types
 from collections.abc import Coroutine
 from concurrent import futures
@@ -10,7 +11,7 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import dask
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, LocalCluster, Security
 
 from parcella import _core
 
@@ -27,6 +28,9 @@ _LOCAL_SETTINGS = {
     # Dask would make the allocator return each freed block, which slows the library down.
     "distributed.nanny.pre-spawn-environ": {},
     "distributed.worker.profile.enabled": False,
+    # Their HTTP servers cannot be turned off, and ask for no credentials.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
     # Each try of a sample that is too large fills the machine's memory.
     "distributed.scheduler.allowed-failures": 1,
 }
@@ -51,7 +55,8 @@ class Pool:
                 client = stack.enter_context(_connect(cluster))
             self._client = client
             self.count = len(client.nthreads())
-            self._census = self._start(_count_workers(client))
+            self._last_arrival = self._start(_last_arrival(client)).result()
+            self._census = self._start(self._count_workers())
             self._stack = stack.pop_all()
 
     def submit(self, tasks: list[bytes]) -> None:
@@ -70,7 +75,7 @@ class Pool:
                 raise futures.CancelledError
             if self._census.done():
                 self.count = self._census.result()
-                self._census = self._start(_count_workers(self._client))
+                self._census = self._start(self._count_workers())
             for fetch in ended:
                 del self._pending[fetch]
             return [answer for fetch in ended for answer in fetch.result()]
@@ -91,9 +96,18 @@ class Pool:
     def _start(self, work: Coroutine[Any, Any, Result]) -> futures.Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
 
+    async def _count_workers(self) -> int:
+        """One that came and went since the last count is counted once."""
+        if count := len(await self._client.nthreads()):
+            return count
+        before, self._last_arrival = self._last_arrival, await _last_arrival(self._client)
+        return int(self._last_arrival > before)
 
-async def _count_workers(client: Client) -> int:
-    return len(await client.nthreads())
+
+async def _last_arrival(client: Client) -> float:
+    """When the newest worker joined, by the scheduler's clock."""
+    events = await client.get_events("all")
+    return max((time for time, event in events if event.get("action") == "add-worker"), default=0)
 
 
 async def _fetch(result: Future, positions: range) -> Answers:
@@ -122,6 +136,9 @@ def _start_local_cluster(count: int, stack: ExitStack) -> LocalCluster:
         n_workers=count,
         threads_per_worker=1,
         host="127.0.0.1",
+        # Any account on the machine can reach that address, and a client can run code.
+        security=Security.temporary(),
+        local_directory=stack.enter_context(tempfile.TemporaryDirectory(prefix="parcella-")),
         dashboard_address=None,
         # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},

@@ -76,7 +76,7 @@ Contrast pair_contrast(const Design& design, Index first, Index last, Test test)
   const std::size_t pairs = both[0].size();
   const bool mostly_paired = pairs > 0 && pairs >= std::min(alone[0].size(), alone[1].size());
   const bool paired = test == Test::wilcoxon || (test != Test::mann_whitney && mostly_paired);
-  if (test == Test::automatic) test = paired ? Test::wilcoxon : Test::t;
+  if (test == Test::automatic) test = Test::t;
   Contrast contrast{test, paired, first, last, paired ? both : alone};
   if (const std::size_t left_out = paired ? alone[0].size() + alone[1].size() : pairs) {
     contrast.note = fmt::format("left out {} donor(s) found in {}", left_out,
@@ -149,6 +149,20 @@ TestResult run_test(const Contrast& contrast, const Groups& groups, TrendTest& t
   return contrast.test == Test::t ? paired_t_test(differences) : signed_rank_test(differences);
 }
 
+/// A note where a rank test of groups this small stays above 0.05 however clear the difference.
+std::string lack_of_power(const Contrast& contrast, Groups groups, TrendTest& trend_test) {
+  constexpr double kLevel = 0.05;
+  constexpr double kEnoughReplicates = 40;  // Even if one group has all but one of them.
+  double rank = 0;
+  for (auto& group : groups) {
+    for (double& value : group) value = std::pow(++rank, 2);
+  }
+  if (contrast.test == Test::t || rank >= kEnoughReplicates) return {};
+  const double least = run_test(contrast, groups, trend_test).p_value;
+  if (least <= kLevel) return {};
+  return fmt::format("with so few replicates this test cannot give a p-value below {:.3g}", least);
+}
+
 struct Outcome {
   std::array<Count, 2> sizes{};
   std::array<double, 2> means{};
@@ -170,7 +184,8 @@ Outcome test_measure(const Contrast& contrast, const Measure& measure, TrendTest
   outcome.note = shortage(contrast, groups);
   if (outcome.note.empty() && !contrast.refused) {
     outcome.result = run_test(contrast, groups, trend_test);
-    if (std::isnan(outcome.result.p_value)) outcome.note = "the values do not vary";
+    outcome.note = std::isnan(outcome.result.p_value) ? "the values do not vary"
+                                                      : lack_of_power(contrast, groups, trend_test);
   }
   if (!outcome.note.empty() && !contrast.note.empty()) outcome.note += "; ";
   outcome.note += contrast.note;
@@ -233,10 +248,13 @@ void warn_of_limits(const Design& design, const std::vector<Contrast>& contrasts
                     Journal& journal) {
   const Measure complete{.values = std::vector<double>(design.replicates.size())};
   std::vector<std::string> limits;
+  TrendTest trend_test;
   for (const Contrast& contrast : contrasts) {
-    const std::string lack = shortage(contrast, gather(contrast, complete.values));
+    const Groups groups = gather(contrast, complete.values);
+    std::string lack = shortage(contrast, groups);
     const bool untested = contrast.refused || !lack.empty();
-    if (!untested && contrast.note.empty()) continue;
+    if (!untested) lack = lack_of_power(contrast, groups, trend_test);
+    if (lack.empty() && contrast.note.empty()) continue;
     limits.push_back(fmt::format("{} {} against {} ({})", untested ? "no p-values for" : "in",
                                  design.groups[contrast.first], design.groups[contrast.last],
                                  lack.empty() ? contrast.note : lack));
@@ -252,9 +270,10 @@ OptionTable options_of(CompareOptions& options) {
       {"order", &options.order,
        "The groups to compare, baseline first. Three or more are tested for a trend"},
       {"donor_key", &options.donor_key,
-       "The column of donors, who are then the replicates. By default one named like donor, "
-       "patient or subject"},
-      {"test", &options.test, "By default Welch's t, wilcoxon for pairs, or trend"},
+       "The column of donors, who are then the replicates. By default one named like donor or "
+       "patient, or one that nests the samples within the groups"},
+      {"test", &options.test,
+       "By default a t-test (Welch's, or paired by donor), or trend for an order of three or more"},
       {"min_cells",
        &options.min_cells,
        "The fewest cells that give a replicate a domain's expression",

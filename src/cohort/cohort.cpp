@@ -5,8 +5,11 @@
 #include "cohort/dispatch.hpp"
 #include "cohort/reference.hpp"
 #include "cohort/results.hpp"
+#include "parcella/report/report.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "store/fingerprint.hpp"
+#include "store/own_files.hpp"
+#include "store/summary_files.hpp"
 
 namespace parcella {
 namespace {
@@ -25,10 +28,12 @@ class CohortRun {
         folder_{options.output.folder},
         request_{call.arguments, {options.sheet}, options.read, settings_of(options)},
         rows_(read_sample_sheet(options.sheet, false)),
-        names_(sample_folder_names(rows_)),
-        lease_(folder_, options.output.force, request_, inputs()) {}
+        names_(sample_folder_names(rows_)) {}
 
   void run(const StartWorkers& start_workers) {
+    check_inputs();
+    if (is_cohort_folder(folder_.root)) check_earlier_run();
+    const CohortLease lease(folder_, options_.output.force, request_, inputs());
     shared_ = split_shared_inputs(rows_, names_, folder_, request_.read, journal_);
     auto dispatcher =
         std::make_unique<Dispatcher>(options_, rows_.size(), start_workers, journal_, call_);
@@ -38,13 +43,15 @@ class CohortRun {
       return dispatcher->run(std::move(tasks), "draw");
     };
     provide_reference(options_, folder_, rows_, names_, draw, journal_);
-    const bool was_finished = fs::remove(folder_.status());
-    for (const fs::path& work : {folder_.labels(), folder_.summary()}) {
-      if (options_.output.force) fs::remove_all(work);
-      fs::create_directories(work);
-    }
+    const bool was_finished = fs::exists(folder_.status());
+    if (was_finished) fs::rename(folder_.status(), folder_.earlier_status());
     plan_labelling();
     outcomes_ = dispatcher->run(tasks_, "label samples");
+    const auto is_unusable = [](const Outcome& outcome) { return outcome.is_bad_sample; };
+    if (was_finished && std::all_of(outcomes_.begin(), outcomes_.end(), is_unusable)) {
+      fs::rename(folder_.earlier_status(), folder_.status());  // Nothing has changed.
+    }
+    fs::remove(folder_.earlier_status());
     NovelDomains novel = name_discoveries(*dispatcher);
     dispatcher.reset();
     finish_cohort({folder_, rows_, names_, std::move(outcomes_), std::move(novel)}, request_,
@@ -52,6 +59,33 @@ class CohortRun {
   }
 
  private:
+  void check_inputs() const {
+    const auto is_there = [](const SheetRow& row) { return fs::exists(row.path); };
+    if (std::any_of(rows_.begin(), rows_.end(), is_there)) return;
+    throw FileError(options_.sheet,
+                    fmt::format("none of its inputs is there, such as {}; check the paths, and "
+                                "that their drive is mounted",
+                                rows_.front().path.string()),
+                    std::errc::no_such_file_or_directory);
+  }
+
+  /// Refuses, before anything changes, to resume over what is not this study's or not Parcella's.
+  void check_earlier_run() const {
+    for (const char* file : {kReferenceFile, kReportFile, kSamplesFile, kCompositionFile,
+                             kInstancesFile, kPseudobulkFile, "novel_domains.csv", "status.csv"}) {
+      spare_inputs(fs::weakly_canonical(folder_.root / file), {options_.sheet});
+      require_own(folder_.root / file);
+    }
+    const auto is_known = [&](const std::string& name) { return fs::exists(folder_.result(name)); };
+    if (options_.output.force || !fs::exists(folder_.root / kReferenceFile) ||
+        std::any_of(names_.begin(), names_.end(), is_known))
+      return;
+    throw FileError(folder_.root,
+                    "it holds a cohort that has none of the sheet's samples; choose another folder "
+                    "with `output`, or replace it with `force`",
+                    std::errc::file_exists);
+  }
+
   std::vector<fs::path> inputs() const {
     std::vector<fs::path> paths = {options_.sheet, options_.reference};
     for (const SheetRow& row : rows_) paths.push_back(row.path);
@@ -113,7 +147,6 @@ class CohortRun {
   const RunRequest request_;
   const std::vector<SheetRow> rows_;
   const Names names_;
-  const CohortLease lease_;
   std::vector<SharedInput> shared_;
   std::vector<Task> tasks_;
   std::vector<Outcome> outcomes_;

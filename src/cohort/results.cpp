@@ -13,6 +13,7 @@
 #include "parcella/io/csv_writer.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "store/fingerprint.hpp"
+#include "store/own_files.hpp"
 #include "store/run_json.hpp"
 #include "store/summary_files.hpp"
 #include "workflow/cohort_report.hpp"
@@ -100,14 +101,14 @@ class Finisher {
   void write_shared_files(const DomainResult& result) {
     for (const char* file :
          {kComparisonFile, kComparisonValuesFile, kEvaluationFile, kEvaluationClassesFile}) {
-      if (fs::remove(folder_.root / file)) {
+      if (is_own_file(folder_.root / file) && fs::remove(folder_.root / file)) {
         journal_.note(fmt::format("Removed {}, which was of the earlier result", file));
       }
     }
     const ResultContents earlier = read_result_contents(folder_.root);
     for (const auto& [name, texts] : earlier.tables) {
-      if (!result.tables.contains(name))
-        fs::remove(folder_.root / fs::path(name + ".csv").filename());
+      const fs::path file = folder_.root / fs::path(name + ".csv").filename();
+      if (!result.tables.contains(name) && is_own_file(file)) fs::remove(file);
     }
     {
       const auto stage = journal_.stage("merge");

@@ -109,7 +109,8 @@ class SampleRun {
   Extension find_labels() {
     const auto stage = journal_.stage("extension");
     const fs::path target = folder_.labels(task_.name);
-    if (is_current(target, outcome_.labels)) {
+    // A sample's second task, which only names its discoveries, always takes those of the first.
+    if ((!options_.output.force || !task_.labels.empty()) && is_current(target, outcome_.labels)) {
       copy_findings(read_run_json(target), journal_);
       return read_extension(folder_.extension(task_.name));
     }
@@ -124,7 +125,7 @@ class SampleRun {
 
   void write_summary(const DomainResult& result, ValueKind kind, const std::string& fingerprint) {
     const fs::path target = folder_.summary(task_.name);
-    if (!is_current(target, fingerprint)) {
+    if (options_.output.force || !is_current(target, fingerprint)) {
       const auto stage = journal_.stage("summaries");
       Journal unshown;
       Journal own;

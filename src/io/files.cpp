@@ -5,6 +5,11 @@
 
 namespace parcella {
 
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
 bool starts_with_bytes(const fs::path& file, std::string_view bytes) {
   std::string start(bytes.size(), '\0');
   return std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)) &&

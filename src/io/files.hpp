@@ -23,6 +23,9 @@ auto naming_file(const fs::path& file, Work&& work) {
   }
 }
 
+/// Whether `path` is `folder` or lies under it. Both must be in their normal form.
+bool is_within(const fs::path& path, const fs::path& folder);
+
 bool starts_with_bytes(const fs::path& file, std::string_view bytes);
 
 [[noreturn]] void fail_without_python(std::string_view format);

@@ -38,8 +38,10 @@ Names file_stems(Names names) {
 
 }  // namespace
 
-AnalysisFiles::AnalysisFiles(const fs::path& result, const std::string& labels)
-    : folder_(labels.empty() ? result
+AnalysisFiles::AnalysisFiles(const fs::path& result, const std::string& labels,
+                             const Journal& journal)
+    : lock_(result, journal),
+      folder_(labels.empty() ? result
                              : result / fmt::format("labels_{}", file_stems({labels})[0])) {}
 
 void AnalysisFiles::add_file(const std::string& file, std::string_view bytes) {

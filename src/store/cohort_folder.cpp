@@ -1,9 +1,5 @@
 #include "store/cohort_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <cctype>
 #include <set>
 
@@ -43,16 +39,6 @@ std::string plain_part(std::string name) {
   return name;
 }
 
-std::shared_ptr<void> lock_out_others(const CohortFolder& folder) {
-  const int descriptor = ::open(folder.result().c_str(), O_RDONLY | O_CLOEXEC);
-  std::shared_ptr<void> lock(nullptr, [descriptor](void*) { ::close(descriptor); });
-  // Any other failure is that of a file system without locks.
-  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw FileError(folder.root, "another run is writing to it; wait for that one, or stop it");
-  }
-  return lock;
-}
-
 }  // namespace
 
 bool is_cohort_folder(const fs::path& folder) {
@@ -88,7 +74,9 @@ CohortLease::CohortLease(CohortFolder folder, bool force, const RunRequest& requ
     fresh.commit();
   }
   fs::create_directories(folder_.result());
-  lock_ = lock_out_others(folder_);
+  run_lock_.emplace(folder_.result(),
+                    "another run is writing to it; wait for that one, or stop it");
+  folder_lock_.emplace(folder_.root);
   remove_unfinished();
   for (const fs::path& part :
        {folder_.labels(), folder_.summary(), folder_.pieces(), folder_.parts()}) {
@@ -111,13 +99,11 @@ void CohortLease::remove_unfinished() const {
   fs::remove_all(folder_.pieces(), ignored);
   fs::remove_all(folder_.parts(), ignored);
   std::vector<fs::path> workspaces;
-  for (const fs::path& parent : {folder_.root, folder_.result(), folder_.labels(),
-                                 folder_.summary(), folder_.reference().parent_path()}) {
-    for (fs::directory_iterator entry(parent, ignored), end; entry != end;
-         entry.increment(ignored)) {
-      if (entry->path().filename().string().starts_with(kWorkspacePrefix))
-        workspaces.push_back(entry->path());
-    }
+  for (fs::recursive_directory_iterator entry(folder_.root, ignored), end; entry != end;
+       entry.increment(ignored)) {
+    if (!entry->path().filename().string().starts_with(kWorkspacePrefix)) continue;
+    workspaces.push_back(entry->path());
+    entry.disable_recursion_pending();
   }
   for (const fs::path& workspace : workspaces) {
     // A cluster's worker may outlive its run, and must not commit a folder that is half removed.
@@ -170,9 +156,7 @@ void stamp_cohort(const CohortFolder& folder, const std::string& fingerprint,
                   Journal journal) {
   journal.record(kOwnFiles, own_files);
   journal.record(kFingerprint, fingerprint);
-  Names files = listed_files(folder.root).value_or(Names());
-  const std::string status = folder.status().filename();
-  if (!contains(files, status)) files.push_back(status);
+  const ListedFiles files = listed_files(folder.root).value_or(ListedFiles());
   StagedFile file(folder.root / kRunFile, true);
   write_run_json(file.path().parent_path(), request, result, journal);
   list_files(file.path().parent_path(), files);

@@ -5,6 +5,7 @@
 
 #include "parcella/core/names.hpp"
 #include "parcella/readers/sample_sheet.hpp"
+#include "parcella/store/folder_lock.hpp"
 #include "parcella/store/result_folder.hpp"
 #include "parcella/store/staging.hpp"
 
@@ -34,6 +35,8 @@ struct CohortFolder {
   Path reference() const { return root / "work/reference"; }
   /// Written last, and there only while no run is unfinished.
   Path status() const { return root / "status.csv"; }
+  /// Where that waits until it is known whether a rerun changes anything.
+  Path earlier_status() const { return root / "work/status.csv"; }
 };
 
 bool is_cohort_folder(const std::filesystem::path& folder);
@@ -61,7 +64,8 @@ class CohortLease {
   CohortFolder folder_;
   bool existed_;
   bool is_new_;
-  std::shared_ptr<void> lock_;
+  std::optional<FolderLock> run_lock_;     ///< Against a second run, which is refused.
+  std::optional<FolderLock> folder_lock_;  ///< Against other commands, which wait.
 };
 
 /// Each sample's own name where that is safe on every file system, and else a part of it with a

@@ -159,19 +159,28 @@ ResultContents read_result_contents(const fs::path& folder) {
   });
 }
 
-std::optional<Names> listed_files(const fs::path& folder) {
+std::optional<ListedFiles> listed_files(const fs::path& folder) {
   const auto record = find_record(folder);
   if (!record) return std::nullopt;
-  Names files;
+  ListedFiles files;
   for (const Json& file : record->value("files", Json::array())) {
-    if (file.is_string()) files.push_back(file.get<std::string>());
+    if (file.is_string()) files[file.get<std::string>()];
+  }
+  const Json checksums = record->value("checksums", Json::object());
+  for (const auto& [file, checksum] : checksums.items()) {
+    if (checksum.is_string()) files[file] = checksum;
   }
   return files;
 }
 
-void list_files(const fs::path& folder, const Names& files) {
+void list_files(const fs::path& folder, const ListedFiles& files) {
   Json record = find_record(folder).value_or(new_record());
-  record["files"] = files;
+  Names names;
+  for (const auto& entry : files) names.push_back(entry.first);
+  ListedFiles checked = files;
+  std::erase_if(checked, [](const auto& entry) { return entry.second.empty(); });
+  record["files"] = names;
+  record["checksums"] = checked;
   StagedFile file(folder / kRunFile, true);
   write_file(file.path(), spell(record));
   file.commit();

@@ -9,11 +9,13 @@
 
 namespace parcella {
 
-/// The files that Parcella wrote, relative to `folder`. Nothing if it is no result folder.
-std::optional<Names> listed_files(const std::filesystem::path& folder);
+/// Files relative to a result folder, each with its checksum or an empty text.
+using ListedFiles = std::map<std::string, std::string>;
 
+/// The files that Parcella wrote. Nothing if `folder` is no result folder.
+std::optional<ListedFiles> listed_files(const std::filesystem::path& folder);
 /// Lists `files` in the folder's run.json, which is made if there is none.
-void list_files(const std::filesystem::path& folder, const Names& files);
+void list_files(const std::filesystem::path& folder, const ListedFiles& files);
 
 /// What a result consists of, as run.json says.
 struct ResultContents {

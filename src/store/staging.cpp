@@ -1,105 +1,34 @@
 #include "parcella/store/staging.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <set>
-
-#include "io/files.hpp"
 #include "parcella/core/parallel.hpp"
-#include "parcella/readers/sample_sheet.hpp"
+#include "parcella/store/folder_lock.hpp"
 #include "parcella/store/result_folder.hpp"
+#include "store/own_files.hpp"
 #include "store/run_json.hpp"
 #include "store/workspace.hpp"
 
 namespace parcella {
 namespace {
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
-         folder.end();
+/// Gives `path` the mode and group of what it replaces, so that nobody gains access.
+void keep_access(const fs::path& earlier, const fs::path& path) {
+  struct stat status {};
+  if (stat(earlier.c_str(), &status) != 0 || fs::is_directory(earlier) != fs::is_directory(path))
+    return;
+  const bool has_group = chown(path.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0;
+  chmod(path.c_str(), status.st_mode & (has_group ? 07777 : 07707));
 }
 
-void check_input(const fs::path& target, const fs::path& input) {
-  // A link is lost with its folder, and so is the file that it points to with its own.
-  const fs::path link = fs::weakly_canonical(fs::absolute(input).parent_path()) / input.filename();
-  if (is_within(fs::weakly_canonical(input), target) ||
-      is_within(link.lexically_normal(), target)) {
-    throw FileError(
-        target,
-        fmt::format("replacing it would destroy the input {}; choose another output with `output`",
-                    input.string()));
+Names entries_of(const fs::path& folder) {
+  Names names;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!is_ignorable(entry) && entry.path().filename() != kRunFile)
+      names.push_back(entry.path().filename());
   }
-}
-
-void check_inputs(const fs::path& target, const std::vector<fs::path>& inputs) {
-  for (const fs::path& input : inputs) {
-    if (input.empty() || !fs::exists(target)) continue;
-    if (is_sample_sheet(input)) {
-      for (const SheetRow& row : read_sample_sheet(input, false)) check_input(target, row.path);
-    }
-    check_input(target, input);
-  }
-}
-
-/// What file managers leave behind, and the remains of a run that was killed.
-bool is_ignorable(const fs::path& entry) {
-  const std::string name = entry.filename().string();
-  return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" ||
-         name.starts_with(kWorkspacePrefix);
-}
-
-/// The files under `folder`, relative to `base`.
-Names files_under(const fs::path& folder, const fs::path& base) {
-  Names files;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    if (is_ignorable(*entry)) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_symlink() || !entry->is_directory()) {
-      files.push_back(entry->path().lexically_relative(base).string());
-    }
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
-
-/// The nearest result folder above `path`.
-std::optional<fs::path> result_above(const fs::path& path) {
-  for (fs::path folder = path.parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    if (listed_files(folder)) return folder;
-  }
-  return std::nullopt;
-}
-
-/// The files under `folder` that no run.json lists, be it one inside or that of `outer`.
-Names foreign_files(const fs::path& folder, const std::optional<fs::path>& outer) {
-  Names files = files_under(folder, folder);
-  std::set<fs::path> own;
-  const auto add_listed = [&](const fs::path& result) {
-    const auto listed = listed_files(result);
-    if (!listed) return;
-    own.insert(result / kRunFile);
-    for (const std::string& file : *listed) own.insert(result / file);
-  };
-  if (outer) add_listed(*outer);
-  for (const std::string& file : files) {
-    if (fs::path(file).filename() == kRunFile) add_listed((folder / file).parent_path());
-  }
-  std::erase_if(files, [&](const std::string& file) { return own.contains(folder / file); });
-  return files;
-}
-
-/// Two commands may add their files to one result at the same time.
-void add_to_list(const fs::path& result, const Names& added) {
-  const int descriptor = ::open(result.c_str(), O_RDONLY | O_CLOEXEC);
-  const std::shared_ptr<void> unlock(nullptr, [descriptor](void*) { ::close(descriptor); });
-  flock(descriptor, LOCK_EX);
-  const Names listed = listed_files(result).value_or(Names());
-  std::set<std::string> files(listed.begin(), listed.end());
-  files.insert(added.begin(), added.end());
-  if (files.size() != listed.size()) list_files(result, {files.begin(), files.end()});
+  return names;
 }
 
 }  // namespace
@@ -120,44 +49,76 @@ Staged::~Staged() {
 }
 
 void Staged::make_workspace() {
-  for (fs::path folder = target_.parent_path(); !fs::exists(folder);
-       folder = folder.parent_path()) {
+  // A folder that is there stays, with its permissions and whatever is mounted on it.
+  const fs::path parent = fs::is_directory(target_) ? target_ : target_.parent_path();
+  for (fs::path folder = parent; !fs::exists(folder); folder = folder.parent_path()) {
     made_parents_.push_back(folder);
   }
   std::error_code error;
-  fs::create_directories(target_.parent_path(), error);
+  fs::create_directories(parent, error);
   if (error) fail_to_write(target_, error);
-  std::string name = target_.parent_path() / (std::string(kWorkspacePrefix) + "XXXXXX");
+  std::string name = parent / (std::string(kWorkspacePrefix) + "XXXXXX");
   if (mkdtemp(name.data()) == nullptr) fail_to_write(target_, {errno, std::generic_category()});
   workspace_ = name;
   path_ = workspace_ / target_.filename();
 }
 
+void Staged::replace_contents() {
+  const fs::path earlier = workspace_ / (target_.filename() == "earlier" ? "older" : "earlier");
+  const fs::path unfinished = workspace_ / (target_.filename() == "both" ? "either" : "both");
+  fs::create_directory(earlier);
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  if (!joins_result_) {
+    // If the process is killed midway, the folder is no result, but a rerun may replace its files.
+    ListedFiles both = listed_files(target_).value_or(ListedFiles());
+    both.merge(listed_files(path_).value_or(ListedFiles()));
+    list_files(unfinished, both);
+    if (fs::exists(target_ / kRunFile)) fs::copy_file(target_ / kRunFile, earlier / kRunFile);
+    keep_access(target_ / kRunFile, path_ / kRunFile);
+    fs::rename(unfinished / kRunFile, target_ / kRunFile);
+  }
+  for (const std::string& name : entries_of(target_))
+    moves.emplace_back(target_ / name, earlier / name);
+  for (const std::string& name : entries_of(path_)) {
+    keep_access(target_ / name, path_ / name);
+    moves.emplace_back(path_ / name, target_ / name);
+  }
+  if (!joins_result_) moves.emplace_back(path_ / kRunFile, target_ / kRunFile);
+
+  std::error_code error;
+  auto move = moves.begin();
+  for (; move != moves.end(); ++move) {
+    fs::rename(move->first, move->second, error);
+    if (error) break;
+  }
+  if (!error) return;
+  std::error_code stuck;
+  for (; move != moves.begin() && !stuck; --move)
+    fs::rename(move[-1].second, move[-1].first, stuck);
+  if (!stuck && fs::exists(earlier / kRunFile))
+    fs::rename(earlier / kRunFile, target_ / kRunFile, stuck);
+  if (stuck) workspace_.clear();  // It holds the only copy of the earlier result.
+  fail_to_write(target_, error);
+}
+
 void Staged::finish() {
   check_interrupt();
-  const bool is_folder = fs::is_directory(path_);
-  const fs::path earlier = workspace_ / (target_.filename() == "earlier" ? "older" : "earlier");
   std::error_code error;
-  // A file is replaced in one step, but a folder must first make way.
-  if (is_folder && fs::exists(target_)) fs::rename(target_, earlier, error);
-  if (!error) fs::rename(path_, target_, error);
-  if (error) {
-    std::error_code stuck;
-    if (fs::exists(earlier)) fs::rename(earlier, target_, stuck);
-    if (stuck) workspace_.clear();  // It holds the only copy of the earlier result.
-    fail_to_write(target_, error);
+  if (fs::is_directory(target_)) {
+    replace_contents();
+  } else {
+    keep_access(target_, path_);
+    fs::rename(path_, target_, error);
+    if (error) fail_to_write(target_, error);
   }
   made_parents_.clear();
   fs::remove_all(workspace_, error);
-  if (const auto result = joins_result_ ? result_above(target_) : std::nullopt) {
-    add_to_list(*result, is_folder ? files_under(target_, *result)
-                                   : Names{target_.lexically_relative(*result).string()});
-  }
+  if (joins_result_) add_own_files(target_);
 }
 
 StagedFolder::StagedFolder(const fs::path& target, bool force, const std::vector<fs::path>& inputs)
     : Staged(target, force, false) {
-  check_inputs(target_, inputs);
+  spare_inputs(target_, inputs);
   check_target();
   make_workspace();
   fs::create_directory(path_);
@@ -174,13 +135,8 @@ void StagedFolder::check_target() const {
   if (!fs::is_directory(target_))
     throw FileError(target_,
                     "it is a file, and the output is a folder; choose another with `output`");
-  std::error_code no_current_folder;
-  if (is_within(fs::current_path(no_current_folder), target_)) {
-    throw FileError(
-        target_,
-        "it holds the current folder, so it cannot be replaced; name a new folder with `output`");
-  }
-  if (!joins_result_ && !listed_files(target_)) {
+  if (joins_result_) return require_own(target_);
+  if (!listed_files(target_)) {
     if (std::all_of(fs::directory_iterator(target_), {},
                     [](auto& entry) { return is_ignorable(entry); }))
       return;
@@ -194,8 +150,7 @@ void StagedFolder::check_target() const {
                     "with `output`",
                     std::errc::file_exists);
   }
-  const Names foreign =
-      foreign_files(target_, joins_result_ ? result_above(target_) : std::nullopt);
+  const Names foreign = foreign_files(target_);
   if (foreign.empty()) return;
   throw FileError(
       target_, fmt::format("replacing it would destroy files that are not part of the result ({}); "
@@ -205,10 +160,12 @@ void StagedFolder::check_target() const {
 
 void StagedFolder::commit() {
   if (!joins_result_) {
-    Names files = files_under(path_, path_);
-    std::erase(files, kRunFile);
+    ListedFiles files;
+    for (const std::string& file : files_under(path_, path_)) files[file];
+    files.erase(kRunFile);
     list_files(path_, files);
   }
+  const FolderLock lock(target_);
   check_target();
   finish();
 }
@@ -216,7 +173,7 @@ void StagedFolder::commit() {
 StagedFile::StagedFile(const fs::path& target, bool force, const std::vector<fs::path>& inputs)
     : Staged(target, force, false) {
   check_target();
-  check_inputs(target_, inputs);
+  spare_inputs(target_, inputs);
   make_workspace();
 }
 
@@ -230,6 +187,7 @@ void StagedFile::check_target() const {
   if (!fs::is_regular_file(target_))
     throw FileError(target_,
                     "it is not a file, and the output is one; choose another with `output`");
+  if (joins_result_) require_own(target_);
   if (!force_)
     throw FileError(
         target_, "it already exists; replace it with `force`, or choose another name with `output`",

@@ -39,10 +39,10 @@ OptionTable options_of(CompareResultOptions& options) {
 Comparison compare_result(const CompareResultOptions& options, Journal& journal,
                           const Invocation& call) {
   check_ranges(options);
+  AnalysisFiles files(options.study.folder, options.study.domains, journal);
   Summaries summaries = find_summaries(options, journal, call);
   if (!options.sheet.empty()) annotate_samples(summaries.samples, options.sheet, journal);
   Comparison comparison = compare(summaries, options.compare, journal);
-  AnalysisFiles files(options.study.folder, options.study.domains);
   files.add_comparison(comparison);
   files.commit();
   journal.note(fmt::format("Wrote {} tests to {} in {}", comparison.tests.rows(), kComparisonFile,

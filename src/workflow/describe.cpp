@@ -99,8 +99,8 @@ OptionTable options_of(DescribeOptions& options) {
 
 Names describe_result(const DescribeOptions& options, Journal& journal, const Invocation& call) {
   check_ranges(options);
+  AnalysisFiles files(options.study.folder, options.study.domains, journal);
   Study study(options.study, Need::measurements, journal, call);
-  AnalysisFiles files(options.study.folder, options.study.domains);
   if (!study.has_values()) journal.note("The result has no measurements, so no markers");
   describe_composition(study, options, files);
   for (const Part& part : kParts) {

@@ -58,11 +58,11 @@ OptionTable options_of(EvaluateOptions& options) {
 
 Evaluation evaluate_result(const EvaluateOptions& options, Journal& journal,
                            const Invocation& call) {
+  AnalysisFiles files(options.study.folder, options.study.domains, journal);
   Evaluation evaluation =
       is_cohort_folder(options.study.folder)
           ? evaluate_cohort(options, journal, call)
           : Study(options.study, Need::nothing, journal, call).evaluate(options.truth);
-  AnalysisFiles files(options.study.folder, options.study.domains);
   files.add_table(kEvaluationFile, evaluation.scores);
   files.add_table(kEvaluationClassesFile, evaluation.classes);
   files.commit();

@@ -27,7 +27,7 @@ OptionTable options_of(ReportOptions& options) {
 void report_result(const ReportOptions& options, Journal& journal, const Invocation& call) {
   check_ranges(options);
   const StudyOptions& study = options.study;
-  AnalysisFiles files(study.folder, study.domains);
+  AnalysisFiles files(study.folder, study.domains, journal);
   ReportContent content = options.content;
   content.comparison = read_comparison(files.folder());
   const bool shows_cohort =

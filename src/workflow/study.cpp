@@ -3,6 +3,7 @@
 #include "io/files.hpp"
 #include "parcella/analysis/composition.hpp"
 #include "parcella/analysis/markers.hpp"
+#include "parcella/store/folder_lock.hpp"
 #include "parcella/workflow/method.hpp"
 #include "store/cohort_folder.hpp"
 
@@ -62,6 +63,7 @@ Study::Study(const StudyOptions& options, Need need, Journal& journal, const Inv
     : Study(
           settings_of_run(options.folder),
           [&](const std::optional<std::string>& features) {
+            const FolderLock lock(options.folder, journal);
             return load_result(options.folder, {features.value_or(""), call.foreign}, journal);
           },
           options, need, journal, call) {}

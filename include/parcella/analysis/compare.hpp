@@ -13,8 +13,7 @@ inline constexpr const char* kComparisonFile = "comparison.csv";
 inline constexpr const char* kComparisonValuesFile = "comparison_values.csv";
 
 enum class Test {
-  /// `trend` for an order of three or more groups; else for each pair of groups `wilcoxon` where
-  /// the donors are in both, and `t` where they are not.
+  /// `trend` for an order of three or more groups that share no donor; else `t` for each pair.
   automatic,
   t,  ///< Welch's, or the paired one where the donors are in both groups.
   mann_whitney,
@@ -28,8 +27,7 @@ inline std::vector<std::string> choices(Test /*tag*/) {
 struct CompareOptions {
   std::string by;                  ///< A column of Summaries::samples.
   std::vector<std::string> order;  ///< The groups to compare, baseline first. By default all.
-  /// The samples of one donor in one group are one replicate. By default a column named like
-  /// "donor", "patient" or "subject"; "sample" makes each sample a replicate.
+  /// The samples of one donor in one group are one replicate. "sample" makes each sample one.
   std::string donor_key;
   Test test = Test::automatic;
   int min_cells = 10;  ///< A replicate with fewer in a domain has no expression there.
@@ -50,9 +48,6 @@ struct Comparison {
   /// groups in order. Of expression, only the 1,000 measures of least p-value are kept.
   Table values;
 };
-
-/// Whether a column of this name holds the donors by default.
-bool is_donor_column(const std::string& name);
 
 Comparison compare(const Summaries& summaries, const CompareOptions& options, Journal& journal);
 

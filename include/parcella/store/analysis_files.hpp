@@ -6,16 +6,19 @@
 
 #include "parcella/analysis/compare.hpp"
 #include "parcella/analysis/meshes.hpp"
+#include "parcella/store/folder_lock.hpp"
 #include "parcella/store/staging.hpp"
 
 namespace parcella {
 
 /// Files to add to a result folder, in place of those of their names. None appears before `commit`.
+/// It locks the folder, so make it before reading the result.
 class AnalysisFiles {
  public:
   /// Files about the `labels` of another column go to a subfolder, so that those at the top always
   /// describe the result's own domains.
-  explicit AnalysisFiles(const std::filesystem::path& result, const std::string& labels = {});
+  AnalysisFiles(const std::filesystem::path& result, const std::string& labels,
+                const Journal& journal);
 
   const std::filesystem::path& folder() const { return folder_; }
 
@@ -40,6 +43,7 @@ class AnalysisFiles {
  private:
   const std::filesystem::path& stage_folder(const std::string& name);
 
+  FolderLock lock_;
   std::filesystem::path folder_;
   // Newest first, so that the one that made the subfolder is the last to clean up.
   std::list<StagedFile> files_;

@@ -5,8 +5,9 @@
 
 namespace parcella {
 
-/// An output that is written under a hidden name beside its target, and appears whole or not at
-/// all. Make it before the work, so that a target that cannot be written is refused at once.
+/// An output that is written under a hidden name, and appears whole or not at all. It keeps the
+/// mode and group of what it replaces. Make it before the work, so that a target that cannot be
+/// written is refused at once.
 class Staged {
  public:
   Staged(const Staged&) = delete;
@@ -29,6 +30,9 @@ class Staged {
   std::vector<std::filesystem::path> made_parents_;
   bool force_;
   bool joins_result_;
+
+ private:
+  void replace_contents();
 };
 
 class StagedFolder : public Staged {
@@ -37,7 +41,8 @@ class StagedFolder : public Staged {
   /// that holds one of `inputs` or a file that Parcella did not write.
   StagedFolder(const std::filesystem::path& target, bool force,
                const std::vector<std::filesystem::path>& inputs = {});
-  /// A command's own folder inside a result folder, such as "meshes", which it replaces freely.
+  /// A command's own folder inside a result folder, such as "meshes". It replaces only what
+  /// such a command wrote.
   explicit StagedFolder(const std::filesystem::path& target);
 
   /// Lists the files in the folder's run.json, which is how a later run knows them as its own.
@@ -52,7 +57,8 @@ class StagedFile : public Staged {
   /// A file that the user named. `force` allows replacing it, unless it is one of `inputs`.
   StagedFile(const std::filesystem::path& target, bool force,
              const std::vector<std::filesystem::path>& inputs = {});
-  /// A command's own file inside a result folder, such as "report.html", which it replaces freely.
+  /// A command's own file inside a result folder, such as "report.html". It replaces only what
+  /// such a command wrote.
   explicit StagedFile(const std::filesystem::path& target);
 
   void commit();
