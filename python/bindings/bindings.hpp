@@ -110,14 +110,4 @@ using Entries = std::vector<std::pair<std::string, Value>>;
 Record to_record(const Entries& entries);
 Keywords to_dict(const Record& record);
 
-/// Shows an enum member to Python as a text.
-template <class Options, class Enum>
-void def_choice(nb::class_<Options>& options, const char* name, Enum Options::*member) {
-  options.def_prop_rw(
-      name, [member](const Options& self) { return name_of(self.*member); },
-      [member, name](Options& self, const std::string& text) {
-        self.*member = parse_choice<Enum>(text, name);
-      });
-}
-
 }  // namespace parcella::python

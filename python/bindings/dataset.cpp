@@ -5,16 +5,9 @@
 
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/readers/inspect.hpp"
 
 namespace parcella::python {
 namespace {
-
-template <class Input>
-auto borrow(const Input& array) {
-  using T = std::remove_const_t<typename Input::Scalar>;
-  return SharedArray<T>({array.data(), array.size()}, std::make_shared<const Input>(array));
-}
 
 /// Without a copy: a dataset that becomes an AnnData is not used again.
 template <class T>
@@ -80,23 +73,7 @@ void bind_values(nb::module_& module) {
            [](const Values& self) {
              return std::tuple(hand_over(self.data), hand_over(self.columns),
                                hand_over(self.offsets));
-           })
-      .def("total", total_of, nb::call_guard<nb::gil_scoped_release>())
-      .def_static("dense",
-                  [](const InputMatrix<float>& matrix) {
-                    return Values{matrix.shape(0), matrix.shape(1), borrow(matrix)};
-                  })
-      .def_static(
-          "sparse",
-          [](std::size_t cols, const InputVector<std::int64_t>& offsets,
-             const InputVector<Index>& columns, const InputVector<float>& data, const Job& job) {
-            return job.compute([&] {
-              return Values::sparse(cols, borrow(offsets), borrow(columns), borrow(data));
-            });
-          })
-      .def_static("one_hot", [](const Categorical& column) {
-        return Values::one_hot(column.codes, column.levels.size());
-      });
+           });
 }
 
 }  // namespace
@@ -104,24 +81,21 @@ void bind_values(nb::module_& module) {
 void bind_dataset(nb::module_& module) {
   bind_table(module);
   bind_values(module);
-  nb::class_<Dataset> dataset(module, "Dataset");
-  dataset.def(nb::init<>())
-      .def_rw("cell_ids", &Dataset::cell_ids)
-      .def_rw("samples", &Dataset::samples)
-      .def_prop_rw(
+  nb::class_<Dataset>(module, "Dataset")
+      .def_ro("cell_ids", &Dataset::cell_ids)
+      .def_ro("samples", &Dataset::samples)
+      .def_prop_ro(
           "coordinates", [](const Dataset& self) { return to_array(self.coordinates); },
-          [](Dataset& self, const InputMatrix<double>& given) {
-            self.coordinates = to_matrix(given);
-          },
           nb::rv_policy::move)
-      .def_rw("um_per_unit", &Dataset::um_per_unit, nb::for_setter(nb::arg("value").none()))
-      .def_rw("values", &Dataset::values)
-      .def_rw("feature_names", &Dataset::feature_names)
-      .def_rw("passive_features", &Dataset::passive_features)
-      .def_rw("annotations", &Dataset::annotations)
-      .def("set_embedding",
-           [](Dataset& self, const std::string& name, const InputMatrix<float>& matrix) {
-             self.embeddings[name] = to_matrix(matrix);
+      .def_ro("um_per_unit", &Dataset::um_per_unit)
+      .def_ro("values", &Dataset::values)
+      .def_ro("feature_names", &Dataset::feature_names)
+      .def_ro("feature_aliases", &Dataset::feature_aliases)
+      .def_ro("annotations", &Dataset::annotations)
+      .def("drop_values",
+           [](Dataset& self) {
+             self.values = Values::dense(Matrix<float>(self.size(), 0));
+             self.feature_names.clear();
            })
       .def("embeddings",
            [](const Dataset& self) {
@@ -129,9 +103,7 @@ void bind_dataset(nb::module_& module) {
              for (const auto& [name, matrix] : self.embeddings) arrays[name] = to_array(matrix);
              return arrays;
            })
-      .def("validate",
-           [](const Dataset& self, const Job& job) { job.run([&] { validate(self); }); });
-  def_choice(dataset, "kind", &Dataset::kind);
+      ;
 }
 
 }  // namespace parcella::python

@@ -14,59 +14,36 @@ namespace fs = std::filesystem;
 /// Runs work(module) under the interpreter's lock, with the module imported only now.
 template <class Work>
 auto with_module(const char* name, const Work& work) {
-  const nb::gil_scoped_acquire lock;
-  try {
-    return work(nb::module_::import_(name));
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
-    const std::string message = nb::str(error.value()).c_str();
-    if (error.type().is(nb::handle(PyExc_ValueError))) fail("{}", message);
-    fail("it cannot be read ({}: {}); copy or export it again",
-         nb::str(error.type().attr("__name__")).c_str(), message);
-  }
+  return with_python([&] { return work(nb::module_::import_(name)); });
 }
 
-/// An object that any thread may let go of.
+/// A run reads its input, and then copies it to the result. So the last store is kept, and the
+/// others for as long as they are in use.
+struct OpenStores {
+  std::map<std::pair<fs::path, std::string>, std::weak_ptr<const AnnData>> all;
+  std::shared_ptr<const AnnData> last;
+};
+
+void bind_read_options(nb::module_& module) {
+  nb::class_<ReadOptions>(module, "ReadOptions")
+      .def("__init__", [](ReadOptions* self, const Keywords& keywords) {
+        new (self) ReadOptions(from_keywords<ReadOptions>(keywords));
+        self->foreign = python_readers();
+        self->verbatim = self->feature_types.empty();
+      })
+      .def("read_zarr", [](const ReadOptions& self, const fs::path& store) {
+        return dynamic_cast<const InMemory&>(*self.foreign.read_zarr(store, self.table)).elements();
+      });
+}
+
+}  // namespace
+
 std::shared_ptr<nb::object> keep_alive(nb::object object) {
   return {new nb::object(std::move(object)), [](const nb::object* held) {
             const nb::gil_scoped_acquire lock;
             delete held;
           }};
 }
-
-struct ConvertedStore {
-  fs::path store;
-  std::string table;
-  std::shared_ptr<const fs::path> h5ad;
-};
-
-void bind_read_options(nb::module_& module) {
-  nb::class_<ReadOptions>(module, "ReadOptions")
-      .def("__init__",
-           [](ReadOptions* self) { new (self) ReadOptions{.foreign = python_readers()}; })
-      .def_rw("library_key", &ReadOptions::sample_key)
-      .def_rw("um_per_unit", &ReadOptions::um_per_unit)
-      .def_rw("coordinates", &ReadOptions::coordinates)
-      .def_rw("id_column", &ReadOptions::id_column)
-      .def_rw("markers", &ReadOptions::markers)
-      .def_rw("compartment", &ReadOptions::compartment)
-      .def_rw("statistic", &ReadOptions::statistic)
-      .def_rw("feature_types", &ReadOptions::feature_types)
-      .def_rw("table", &ReadOptions::table)
-      .def_rw("bin_size", &ReadOptions::bin_size)
-      .def_rw("min_tissue", &ReadOptions::min_tissue)
-      .def_rw("segmented", &ReadOptions::segmented)
-      .def_rw("mask", &ReadOptions::mask)
-      .def_rw("channels", &ReadOptions::channels)
-      .def_rw("split_cores", &ReadOptions::split_cores)
-      .def_rw("exclude_regions", &ReadOptions::exclude_regions)
-      .def_rw("regions_scale", &ReadOptions::regions_scale)
-      .def("zarr_as_h5ad", [](const ReadOptions& self, const fs::path& store) {
-        return *self.foreign.zarr_as_h5ad(store, self.table);
-      });
-}
-
-}  // namespace
 
 ForeignReaders python_readers() {
   ForeignReaders readers;
@@ -87,17 +64,14 @@ ForeignReaders python_readers() {
       });
     };
   };
-  // A run reads its input, and then copies it to the result, so the last store is kept.
-  const auto last = std::make_shared<ConvertedStore>();
-  readers.zarr_as_h5ad = [last](const fs::path& store, const std::string& table) {
+  const auto stores = std::make_shared<OpenStores>();
+  readers.read_zarr = [stores](const fs::path& store, const std::string& table) {
     return with_module("parcella._zarr", [&](const nb::module_& zarr) {
-      if (!last->h5ad || last->store != store || last->table != table) {
-        last->h5ad.reset();
-        const nb::object copy = zarr.attr("TemporaryCopy")(store, table);
-        const auto forget = [owner = keep_alive(copy)](const fs::path* h5ad) { delete h5ad; };
-        *last = {store, table, {new fs::path(nb::cast<fs::path>(copy.attr("h5ad"))), forget}};
-      }
-      return last->h5ad;
+      std::weak_ptr<const AnnData>& open = stores->all[{store, table}];
+      stores->last = open.lock();
+      if (!stores->last)
+        open = stores->last = std::make_shared<InMemory>(zarr.attr("read_store")(store, table));
+      return stores->last;
     });
   };
   return readers;
@@ -105,6 +79,7 @@ ForeignReaders python_readers() {
 
 void bind_read(nb::module_& module) {
   bind_read_options(module);
+  bind_anndata(module);
   nb::class_<Inspection>(module, "Inspection")
       .def_ro("dataset", &Inspection::dataset)
       .def_prop_ro("first_path", [](const Inspection& self) { return self.inputs.at(0).path; })

@@ -7,6 +7,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from parcella import _core, _keys
+from parcella._in_memory import InMemory
 from parcella._tables import to_frame, to_pandas
 
 
@@ -19,10 +20,13 @@ def to_anndata(dataset: _core.Dataset) -> AnnData:
         names = pd.Index(to_pandas(dataset.samples).astype(object), dtype=object) + ":" + ids
         source["id_key"] = _keys.unused("cell_id", obs, "parcella_")
         obs[source["id_key"]] = ids.to_numpy()
+    var = pd.DataFrame(index=pd.Index(dataset.feature_names, dtype=object))
+    if dataset.feature_aliases:  # The instruments' readers name a gene by its symbol.
+        var["gene_ids"] = dataset.feature_aliases
     adata = AnnData(
         to_matrix(dataset.values),
         obs=obs.set_axis(names) if obs.shape[1] else pd.DataFrame(index=names),
-        var=pd.DataFrame(index=pd.Index(dataset.feature_names, dtype=object)),
+        var=var,
         obsm={_keys.SPATIAL: dataset.coordinates, **dataset.embeddings()},
         uns={_keys.UNS: source},
     )
@@ -32,19 +36,8 @@ def to_anndata(dataset: _core.Dataset) -> AnnData:
 
 def describe_source(adata: AnnData, dataset: _core.Dataset) -> None:
     """Store the dataset's samples, unit, passive features and kind of values."""
-    samples = to_pandas(dataset.samples)
-    own = adata.obs.get(_keys.SAMPLE)
-    if own is not None and (own.astype(str).to_numpy() != samples.astype(str)).any():
-        adata.obs[_keys.unused(_keys.SAMPLE, adata.obs)] = own
-    adata.obs[_keys.SAMPLE] = samples
-    source = adata.uns.setdefault(_keys.UNS, {})
-    source.pop("sample_key", None)
-    if dataset.um_per_unit is not None:
-        source["um_per_unit"] = dataset.um_per_unit
-    if dataset.passive_features:
-        source["passive_features"] = dataset.passive_features
-    if dataset.kind != "auto":
-        source["values"] = {"kind": dataset.kind, "total": dataset.values.total()}
+    _core.describe_source(InMemory(adata), dataset)
+    adata.obs[_keys.SAMPLE] = to_pandas(dataset.samples)  # As categories, whatever it was.
 
 
 def to_matrix(values: _core.Values) -> Any:

@@ -6,23 +6,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
 from parcella import _core
-
-Options = TypeVar("Options")
-
-
-def configure(options: Options, **settings: Any) -> Options:
-    """Set what is not None, which leaves every default to the library."""
-    for name, value in settings.items():
-        if value is None:
-            continue
-        try:
-            setattr(options, name, value)
-        except TypeError:
-            raise TypeError(f"{name} cannot be {value!r}") from None
-    return options
 
 
 @contextlib.contextmanager

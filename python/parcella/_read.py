@@ -9,10 +9,12 @@ from typing import Any
 import anndata as ad
 import h5py
 import numpy as np
+import pandas as pd
+from anndata.utils import make_index_unique
 
 from parcella import _core, _keys
 from parcella._from_dataset import describe_source, to_anndata, to_matrix
-from parcella._job import configure, running
+from parcella._job import running
 
 AnyPath = str | os.PathLike[str]
 
@@ -71,20 +73,19 @@ def read(
     """
     settings = dict(locals())
     paths = [Path(path) for path in _as_list(settings.pop("inputs"))]
-    for name, value in settings.items():
-        if value is not None and name in ("coordinates", "markers", "feature_types"):
-            settings[name] = _as_list(value)
-        elif isinstance(value, os.PathLike):
-            settings[name] = os.fspath(value)
     with running(settings.pop("n_threads"), settings.pop("verbose")) as job:
-        options = configure(_core.ReadOptions(), **settings)
+        options = _core.ReadOptions(settings)
         found = _core.inspect_inputs(paths, options, job)
         if {"h5ad", "zarr"}.isdisjoint(found.formats):
             adata = to_anndata(found.dataset)
         else:
-            is_store = found.formats == ["zarr"] and paths[0].samefile(found.first_path)
-            file = options.zarr_as_h5ad(found.first_path) if is_store else paths[0]
-            adata = _read_whole(file, found) or _read_through_file(paths, options, found, job)
+            adata = _read_whole(paths, options, found)
+            if adata is None:
+                adata = _read_through_file(paths, options, found, job)
+            if feature_types:
+                adata = adata[:, make_index_unique(adata.var_names).isin(found.dataset.feature_names)].copy()
+            if not id_column and adata.obs_names.equals(pd.RangeIndex(adata.n_obs).astype(str)):
+                adata.obs_names = found.dataset.cell_ids
             _set_coordinates(adata, found.dataset.coordinates)
             describe_source(adata, found.dataset)
         told = ("format", "reading", "left_out", "unshared_features")
@@ -98,17 +99,23 @@ def _as_list(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike) else list(value)
 
 
-def _read_whole(path: Path, found: _core.Inspection) -> ad.AnnData | None:
-    """One h5ad file with all its cells: the matrix is already read, and anndata adds the rest."""
-    if len(found.formats) > 1 or not h5py.is_hdf5(path):
+def _read_whole(
+    paths: list[Path], options: _core.ReadOptions, found: _core.Inspection
+) -> ad.AnnData | None:
+    """One AnnData with all its cells: the matrix is already read, and anndata adds the rest."""
+    path = found.first_path
+    if len(found.formats) > 1 or not paths[0].samefile(path):
         return None
     values = found.dataset.values
+    if found.formats == ["zarr"]:
+        adata = options.read_zarr(path).adata
+        return adata if adata.n_obs == values.shape[0] else None
     with h5py.File(path, "r", locking=False) as file:
         if file.attrs.get("encoding-type") != "anndata":
             return None
         slots = ("obs", "var", "uns", "obsm", "varm", "obsp", "varp", "layers", "raw")
         parts = {slot: ad.io.read_elem(file[slot]) for slot in slots if slot in file}
-    if len(parts["obs"]) != values.shape[0]:
+    if len(parts["obs"]) != values.shape[0] or values.shape[1] not in (0, len(parts["var"])):
         return None
     return ad.AnnData(to_matrix(values) if values.shape[1] else None, **parts)
 
@@ -129,4 +136,3 @@ def _set_coordinates(adata: ad.AnnData, coordinates: Any) -> None:
         adata.obsm[_keys.unused(_keys.SPATIAL, adata.obsm)] = own
     adata.obsm.pop("parcella_spatial", None)
     adata.obsm[_keys.SPATIAL] = coordinates
-    adata.uns.setdefault(_keys.UNS, {})["spatial_key"] = _keys.SPATIAL

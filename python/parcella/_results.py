@@ -8,51 +8,26 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._job import warn
+from parcella._in_memory import InMemory
+from parcella._job import running
 from parcella._reference import Reference
-from parcella._tables import to_categorical, to_frame, to_pandas, to_table
+from parcella._tables import to_categorical, to_table
 
 
 def run_notes(adata: AnnData, key: str) -> Mapping[str, Any]:
     """What the method that made `obs[key]` left in `uns`; nothing for labels from elsewhere."""
-    notes = adata.uns.get(_keys.UNS, {}).get(_keys.run_of(key))
+    notes = adata.uns.get(_keys.UNS, {}).get(_core.notes_key(key))
     return notes if isinstance(notes, Mapping) and "method" in notes else {}
 
 
-def store_result(adata: AnnData, result: _core.DomainResult, job: _core.Job, key: str) -> None:
-    columns: dict[str, Any] = {
-        key: to_pandas(result.domains),
-        _keys.confidence_of(key): result.confidence(),
-    }
-    for name, column in to_frame(result.columns).items():
-        columns[key + str(name).removeprefix(_keys.DOMAIN)] = column.array
-    is_repeat = bool(run_notes(adata, key))
-    for name, values in columns.items():
-        if name in adata.obs and not is_repeat:
-            _keep_as_input(adata, name)
-        adata.obs[name] = values
-    embeddings = result.embeddings()
-    adata.obsm.update(embeddings)
-    adata.uns[f"{key}_colors"] = _core.domain_colors(result.domains.levels)
-    adata.uns.setdefault(_keys.UNS, {})[_keys.run_of(key)] = {
-        "method": result.method,
-        "version": _core.version,
-        "settings": result.settings,
-        "embeddings": list(embeddings),
-        "choices": job.choices,
-        "seconds": dict(job.seconds),
-        "warnings": job.warnings,
-        **{name: to_frame(table) for name, table in result.tables.items()},
-    }
+def store(adata: AnnData, slot: str, name: str, values: Any, owner: str = "") -> None:
+    """Write to `obs` or `obsm`, and keep what the user has under that name.
 
-
-def _keep_as_input(adata: AnnData, name: str) -> None:
-    """Save the user's own column, and its colours, from being overwritten."""
-    moved = _keys.unused(name, adata.obs)
-    adata.obs[moved] = adata.obs[name]
-    if f"{name}_colors" in adata.uns:
-        adata.uns[f"{moved}_colors"] = adata.uns.pop(f"{name}_colors")
-    warn(f"obs[{name!r}] was not written by Parcella, so it is kept as obs[{moved!r}]")
+    What follows from the domains in `obs[owner]` is removed when they are replaced.
+    """
+    elements = InMemory(adata)
+    with running() as job:
+        _core.store(elements, slot, name, owner, lambda: elements.write(slot, name, values), job)
 
 
 def stored_run(adata: AnnData, key: str) -> _core.RunRecord:
@@ -84,7 +59,7 @@ def stored_result(adata: AnnData, key: str) -> _core.DomainResult:
 
 def store_reference(adata: AnnData, key: str, reference: Reference) -> None:
     """As bytes, so that the AnnData can still be written to a file."""
-    adata.uns[_keys.UNS][_keys.run_of(key)].update(
+    adata.uns[_keys.UNS][_core.notes_key(key)].update(
         reference=np.frombuffer(reference.to_bytes(), np.uint8),
         fingerprint=_fingerprint(adata, key),
     )

@@ -1,13 +1,14 @@
 """The positions of a SpatialData table's rows, from the shapes or labels that they annotate."""
 
-import struct
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-_POINT, _POLYGON, _MULTIPOLYGON = 1, 3, 6
+import pyarrow as pa
+import pyarrow.parquet as pq
+import shapely
 
 
 def linked_positions(root: Any, path: Path, regions: Any, instances: Any) -> Any:
@@ -28,9 +29,7 @@ def linked_positions(root: Any, path: Path, regions: Any, instances: Any) -> Any
 def _element_centres(root: Any, path: Path, region: str) -> pd.DataFrame:
     shapes = path / "shapes" / Path(region).name / "shapes.parquet"
     if shapes.is_file():
-        geometry = pd.read_parquet(shapes, columns=["geometry"])["geometry"]
-        points = [_centroid(shape) for shape in geometry]
-        centres = pd.DataFrame(points, geometry.index, ["x", "y"])
+        centres = _shape_centres(shapes)
         transforms = root["shapes"][region].attrs["coordinateTransformations"]
     elif f"labels/{region}" in root:
         group = root["labels"][region]
@@ -62,31 +61,24 @@ def _label_centres(labels: Any) -> pd.DataFrame:
     return total[["x", "y"]].div(total["area"], axis=0)
 
 
-def _centroid(shape: bytes) -> tuple[float, float]:
-    """Of a point or polygons in two-dimensional well-known binary."""
-    order = "<" if shape[0] else ">"
-
-    def integer(at: int) -> int:
-        return int(struct.unpack_from(order + "I", shape, at)[0])
-
-    if integer(1) == _POINT:
-        return struct.unpack_from(order + "2d", shape, 5)
-    if integer(1) not in (_POLYGON, _MULTIPOLYGON):
-        raise ValueError("its shapes are not 2D circles or polygons; fill obsm['spatial']")
-    polygons, at = (1, 0) if integer(1) == _POLYGON else (integer(5), 9)
-    moment, area = np.zeros(2), 0.0
-    for _ in range(polygons):
-        rings, at = integer(at + 5), at + 9
-        for ring in range(rings):
-            corners = np.frombuffer(shape, order + "f8", 2 * integer(at), at + 4).reshape(-1, 2)
-            at += 4 + corners.nbytes
-            a, b = corners[:-1] - corners[0], corners[1:] - corners[0]
-            triangles = a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
-            triangles *= np.sign(triangles.sum()) * (-1 if ring else 1)
-            moment += triangles @ (corners[0] + (a + b) / 3)
-            area += triangles.sum()
-    x, y = moment / area if area else corners.mean(0)
-    return x, y
+def _shape_centres(file: Path) -> pd.DataFrame:
+    """Of a GeoParquet file, in well-known binary or GeoArrow's nested lists."""
+    table = pq.read_pandas(file, columns=["geometry"])
+    column = table["geometry"].combine_chunks()
+    column = getattr(column, "storage", column)
+    if pa.types.is_nested(column.type):
+        offsets: list[Any] = []
+        while not pa.types.is_struct(column.type):
+            offsets.insert(0, column.offsets.to_numpy())
+            column = column.values
+        kind = json.loads(table.schema.metadata[b"geo"])["columns"]["geometry"]["encoding"]
+        corners = np.column_stack([column.field(axis) for axis in "xy"])
+        shapes = shapely.from_ragged_array(shapely.GeometryType[kind.upper()], corners, offsets)
+    else:
+        shapes = shapely.from_wkb(column.to_numpy(zero_copy_only=False))
+    centres = shapely.centroid(shapes)
+    index = table.drop_columns("geometry").to_pandas().index
+    return pd.DataFrame({"x": shapely.get_x(centres), "y": shapely.get_y(centres)}, index)
 
 
 def _transform(points: pd.DataFrame, transform: dict[str, Any]) -> pd.DataFrame:
@@ -96,6 +88,8 @@ def _transform(points: pd.DataFrame, transform: dict[str, Any]) -> pd.DataFrame:
             points = _transform(points, step)
     if kind in ("identity", "sequence"):
         return points
+    if kind == "mapAxis":
+        return pd.DataFrame({new: points.get(old, 0.0) for new, old in transform["mapAxis"].items()})
     inputs, outputs = ([a["name"] for a in transform[end]["axes"]] for end in ("input", "output"))
     values = points.reindex(columns=inputs, fill_value=0.0).to_numpy()
     if kind == "scale":

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
-import numpy as np
-import pandas as pd
 from anndata import AnnData
-from anndata.utils import make_index_unique
 
 from parcella import _core
 from parcella._anndata import check_anndata, require, to_dataset
@@ -70,9 +67,7 @@ def studying(
         place = f"obs/{key}" if is_bare else features
         dataset = read_cells(adata, job, options, place, obs_keys, obsm_keys)
         if is_bare:
-            dataset.values = _core.Values.dense(np.empty((adata.n_obs, 0), np.float32))
-        names = [] if is_bare else dataset.feature_names
-        dataset.feature_names = make_index_unique(pd.Index(names)).to_list()
+            dataset.drop_values()
         return dataset
 
     with running(options.get("n_threads"), options.get("verbose", False)) as job:

@@ -1,10 +1,7 @@
-"""AnnData in Zarr, alone or as a SpatialData table, copied to h5ad for the library's reader."""
+"""AnnData in Zarr, alone or as a SpatialData table."""
 
 import logging
-import shutil
-import tempfile
 import warnings
-import weakref
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +9,7 @@ import anndata as ad
 import zarr
 
 from parcella import _keys
-from parcella._spatialdata import linked_positions
+from parcella._in_memory import InMemory
 
 # zarr raises one fault of a group's members, and leaves the same for asyncio to print at exit.
 logging.getLogger("asyncio").addFilter(
@@ -20,17 +17,7 @@ logging.getLogger("asyncio").addFilter(
 )
 
 
-class TemporaryCopy:
-    """The file is removed with this object."""
-
-    def __init__(self, store: Path, table: str) -> None:
-        folder = tempfile.mkdtemp(prefix="parcella-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.h5ad = Path(folder, "table.h5ad")
-        _copy_to_h5ad(store, table, self.h5ad)
-
-
-def _copy_to_h5ad(path: Path, table: str, h5ad: Path) -> None:
+def read_store(path: Path, table: str) -> InMemory:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about how old the store is.
         warnings.filterwarnings("always", "uns cannot be read")
@@ -40,16 +27,13 @@ def _copy_to_h5ad(path: Path, table: str, h5ad: Path) -> None:
         is_spatialdata = "obs" not in root
         group = _choose_table(root, table) if is_spatialdata else root
         adata = _read(group)
-        if region_key := group.attrs.get("region_key"):
-            _link(
-                adata,
-                region_key,
-                group.attrs["instance_key"],
-                root if is_spatialdata else None,
-                path,
-            )
-        with ad.settings.override(allow_write_nullable_strings=True):
-            adata.write_h5ad(h5ad, convert_strings_to_categoricals=False)
+    if group.attrs.get("region_key"):
+        # Where spatialdata itself keeps them.
+        link = {name: group.attrs[name] for name in ("region", "region_key", "instance_key") if name in group.attrs}
+        adata.uns["spatialdata_attrs"] = link
+        if _keys.SPATIAL not in adata.obsm:
+            _add_positions(adata, root if is_spatialdata else None, path)
+    return InMemory(adata)
 
 
 def _read(group: Any) -> ad.AnnData:
@@ -80,16 +64,14 @@ def _choose_table(root: Any, name: str) -> Any:
     return root["tables"][name]
 
 
-def _link(adata: ad.AnnData, region_key: str, instance_key: str, root: Any, path: Path) -> None:
-    """Each region is a sample, and gives its rows their positions if they have none."""
-    if _keys.SAMPLE not in adata.obs:
-        adata.uns.setdefault(_keys.UNS, {}).setdefault("sample_key", region_key)
-    if _keys.SPATIAL in adata.obsm:
-        return
+def _add_positions(adata: ad.AnnData, root: Any, path: Path) -> None:
+    from parcella._spatialdata import linked_positions
+
     if root is None:
         raise ValueError(
             "the table has no coordinates of its own; give the whole SpatialData store, "
             "whose shapes or labels have them"
         )
-    regions, instances = adata.obs[region_key], adata.obs[instance_key]
+    link = adata.uns["spatialdata_attrs"]
+    regions, instances = adata.obs[link["region_key"]], adata.obs[link["instance_key"]]
     adata.obsm[_keys.SPATIAL] = linked_positions(root, path, regions, instances)

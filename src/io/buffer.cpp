@@ -187,6 +187,7 @@ void keep_features(Dataset& dataset, std::span<const Index> features) {
   if (values.is_sparse()) shorten(values.columns, kept);
   values.cols = features.size();
   keep(dataset.feature_names, features);
+  if (!dataset.feature_aliases.empty()) keep(dataset.feature_aliases, features);
 }
 
 }  // namespace parcella

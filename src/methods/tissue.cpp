@@ -179,7 +179,7 @@ Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Jour
         "no sample has cells at two positions, so there are no spatial edges; check the "
         "coordinates and `sample_key`");
   }
-  if (options.spatial.layout == Layout::automatic) refuse_repeated_positions(tissue);
+  if (options.spatial.layout == Layout::automatic) refuse_stacked_sections(dataset, tissue);
   return tissue;
 }
 
@@ -196,7 +196,6 @@ Tissue prepare_tissue(const Dataset& dataset, const TissueOptions& options, Jour
                                      ValueKind::embedding, options.features, options.seed, unheard)
                            .values;
   }
-  if (options.spatial.layout == Layout::automatic) refuse_interleaved_sections(tissue);
   return tissue;
 }
 

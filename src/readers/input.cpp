@@ -22,6 +22,23 @@ std::string describe(const Omission& omission) {
   return fmt::format("{} {}{}: {}", omission.count, what, names, omission.reason);
 }
 
+Names wanted_feature_types(const Names& present, const Names& asked) {
+  Names wanted;
+  for (const std::string& pattern : asked) {
+    const std::size_t before = wanted.size();
+    std::copy_if(present.begin(), present.end(), std::back_inserter(wanted),
+                 [&](const std::string& type) { return matches(type, pattern); });
+    if (wanted.size() == before)
+      fail("there is no feature of the type '{}'; the types are: {}", pattern, list_names(present));
+  }
+  for (const char* type : {"Gene Expression", "Protein Expression", "Antibody Capture"}) {
+    if (wanted.empty() && contains(present, type)) wanted = {type};
+  }
+  if (wanted.empty())
+    fail("it has no genes; choose with `feature_types` from: {}", list_names(present));
+  return wanted;
+}
+
 std::string Input::cell_type_column() const {
   return options.features.starts_with("obs/") ? options.features.substr(4) : std::string();
 }
@@ -33,7 +50,21 @@ bool Input::asks_for(const std::string& column) const {
 
 bool Input::offer(const std::string& column) {
   columns.push_back(column);
+  return keeps(column) || searches_samples();
+}
+
+bool Input::keeps(const std::string& column) const {
   return options.everything || column == "sample" || asks_for(column);
+}
+
+bool Input::searches_samples() const {
+  return options.sample_key.empty() &&
+         !matches_any(format, {"visium*", "xenium", "stereo*", "transcripts", "tiff"});
+}
+
+void Input::own_values(Dataset& dataset) {
+  if (std::exchange(borrows_values, false))
+    dataset.values = take_rows(dataset.values, first_indices(dataset.values.rows));
 }
 
 void Input::set_unit(std::string name, std::optional<double> micrometres) {
@@ -64,6 +95,7 @@ void Input::filter_cells(Dataset& dataset, const std::function<bool(std::size_t)
          describe(omission));
   }
   omissions.push_back(std::move(omission));
+  own_values(dataset);
   keep_cells(dataset, kept);
 }
 
@@ -79,6 +111,7 @@ void Input::filter_features(Dataset& dataset, const std::function<bool(std::size
     }
   }
   omit("features", std::move(dropped), std::move(reason));
+  if (kept.size() < dataset.values.cols) own_values(dataset);
   keep_features(dataset, kept);
 }
 

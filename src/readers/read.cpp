@@ -8,7 +8,8 @@
 #include "io/text/table_file.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/names.hpp"
-#include "readers/reader.hpp"
+#include "readers/anndata.hpp"
+#include "readers/samples.hpp"
 
 namespace parcella {
 namespace {
@@ -38,14 +39,14 @@ void warn_of_idle_options(Input& input) {
   check(!options.mask.empty(), "`mask`", {"tiff"});
   check(!options.channels.empty(), "`channels`", {"tiff"});
   check(!options.table.empty(), "`table`", {"zarr"});
-  check(!options.feature_types.empty(), "`feature_types`", {"visium*", "xenium"});
+  check(!options.feature_types.empty(), "`feature_types`", {"visium*", "xenium", "h5ad", "zarr"});
   check(!options.compartment.empty() || !options.statistic.empty(), "`compartment` or `statistic`",
         {"qupath", "inform", "halo", "mcmicro"});
   check(!options.markers.empty(), "`markers`",
         {"table*", "qupath", "inform", "halo", "mcmicro", "codex", "steinbock", "merscope", "cosmx",
          "tiff"});
   check(!options.coordinates.empty() || !options.id_column.empty(), "`coordinates` or `id_column`",
-        {"h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
+        {"anndata", "h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
          "merscope", "cosmx", "slide-seq"});
 }
 
@@ -86,19 +87,36 @@ const Column& annotation(const Dataset& dataset, const std::string& name, const 
   return *column;
 }
 
-void set_samples(Dataset& dataset, const Source& source, const Input& input) {
-  if (dataset.samples.size() > 0 && input.options.sample_key.empty()) return;
-  const std::string& key = input.options.sample_key;
-  const Column* column = dataset.annotations.find(key.empty() ? "sample" : key);
-  if (column == nullptr && dataset.samples.size() > 0 &&
-      std::any_of(input.columns.begin(), input.columns.end(),
-                  [&](auto& name) { return fold(name) == fold(key); })) {
-    return;  // The table's reader found the column under another spelling.
+/// Leaves out the annotations that were read only to find the samples.
+void drop_unasked_annotations(Dataset& dataset, const Names& own_columns, const Input& input) {
+  if (input.options.everything) return;
+  Table kept;
+  for (const auto& [name, column] : dataset.annotations) {
+    if (input.keeps(name) || !contains(own_columns, name)) kept.set(name, column);
   }
-  if (!key.empty()) column = &annotation(dataset, key, input);
-  if (column != nullptr) dataset.samples = to_categorical(*column);
-  if (key.empty() && dataset.samples.levels.empty())
-    dataset.samples = constant(dataset.size(), source.name);
+  dataset.annotations = std::move(kept);
+}
+
+/// The methods leave cells without values unassigned.
+void empty_cells_off_tissue(Values& values, Input& input) {
+  if (input.off_tissue.empty()) return;
+  std::vector<float> data(values.data.begin(), values.data.end());
+  const auto start = [&](std::size_t row) {
+    return data.begin() + (values.is_sparse() ? values.offsets[row] : row * values.cols);
+  };
+  for (const Index row : input.off_tissue) std::fill(start(row), start(row + 1), 0.0F);
+  values.data = std::move(data);
+  input.notes.push_back(
+      fmt::format("{} with in_tissue 0 count as empty", counted(input.off_tissue.size(), "spot")));
+}
+
+/// Of a section that is read alone. Among several, each one's z says where it lies.
+void drop_constant_z(Matrix<double>& coordinates) {
+  if (coordinates.cols() != 3) return;
+  for (std::size_t row = 1; row < coordinates.rows(); ++row) {
+    if (coordinates(row, 2) != coordinates(0, 2)) return;
+  }
+  coordinates = Matrix<double>(coordinates.view().slice_cols(0, 2));
 }
 
 /// A row of a sheet names its input's one sample, picks one of several, or prefixes them all.
@@ -111,7 +129,11 @@ void name_after_row(Dataset& dataset, const std::string& name, Input& input) {
   } else if (picked < std::ssize(levels)) {
     input.notes.push_back(
         fmt::format("of the input's {} samples, the one that the sheet names", levels.size()));
-    keep_cells(dataset, rows_by_level(dataset.samples)[picked]);
+    const std::vector<Index> rows = rows_by_level(dataset.samples)[picked];
+    std::erase_if(input.off_tissue, [&](Index row) { return dataset.samples.codes[row] != picked; });
+    for (Index& row : input.off_tissue) row = static_cast<Index>(std::ranges::lower_bound(rows, row) - rows.begin());
+    input.own_values(dataset);
+    keep_cells(dataset, rows);
   } else {
     for (std::string& level : levels) level = fmt::format("{}_{}", name, level);
   }
@@ -158,7 +180,9 @@ Dataset read_source(const Source& source, Input& input) {
     for (std::size_t row = 0; row < dataset.size(); ++row)
       dataset.cell_ids.push_back(std::to_string(row));
   }
+  Names own_columns = input.columns;
   for (const auto& [name, text] : described) {
+    std::erase(own_columns, name);
     if (const Column* own = dataset.annotations.find(name)) {
       dataset.annotations.set(unused_name(name, input.columns, "input_"), Column(*own));
     }
@@ -167,9 +191,11 @@ Dataset read_source(const Source& source, Input& input) {
   }
   if (input.options.um_per_unit) input.um_per_unit = input.options.um_per_unit;
   dataset.um_per_unit = input.um_per_unit;
-  set_samples(dataset, source, input);
+  settle_samples(dataset, source.name, input);
+  drop_unasked_annotations(dataset, own_columns, input);
   if (source.row) name_after_row(dataset, source.name, input);
   choose_features(dataset, input);
+  empty_cells_off_tissue(dataset.values, input);
   validate(dataset);
   if (!input.options.exclude_regions.empty()) exclude_regions(dataset, input);
   if (input.options.split_cores) split_cores(dataset, input);
@@ -219,8 +245,7 @@ bool is_all_zero(const Values& values) {
 }
 
 std::string zero_message(const Findings& input) {
-  return fmt::format("{}: it holds nothing but zeros; check that the export is complete",
-                     input.path.string());
+  return FileError(input.path, "it holds nothing but zeros; check that the export is complete").what();
 }
 
 void tell(const Inspection& read, const Sources& sources, Journal& journal) {
@@ -353,6 +378,7 @@ Inspection read_sources(const Sources& sources, const ReadOptions& options, Jour
         "alone",
         list_names(read.unshared_features));
   }
+  if (!options.verbatim && !sources[0].row) drop_constant_z(read.dataset.coordinates);
   for (const std::string& name : options.annotations) {
     if (name.empty() || read.dataset.annotations.find(name) != nullptr) continue;
     if (name != "sample") naming_file(sources[0].path, [&] { fail_on_column(name, columns); });
@@ -378,6 +404,11 @@ Inspection inspect_inputs(const std::vector<fs::path>& inputs, const ReadOptions
 Dataset read_inputs(const std::vector<fs::path>& inputs, const ReadOptions& options,
                     Journal& journal) {
   return require_values(read_sources(find_sources(inputs, options), options, journal));
+}
+
+Dataset read_anndata(const AnnData& anndata, const ReadOptions& options, Journal& journal) {
+  const auto read = [&](Input& input) { return read_anndata(anndata, input); };
+  return require_values(read_sources({{"anndata", "adata", "sample", read}}, options, journal));
 }
 
 Dataset read_sample(const SheetRow& row, const ReadOptions& options, Journal& journal) {

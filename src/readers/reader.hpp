@@ -20,12 +20,22 @@ struct Input : Findings {
   bool needs_features = true;
   /// Set by a reader that has honoured `options.features`.
   bool has_chosen_features = false;
+  /// Set by a reader whose values are someone else's arrays.
+  bool borrows_values = false;
+  /// Cells that keep their rows, but whose values are not the tissue's.
+  std::vector<Index> off_tissue;
 
   /// The column that `options.features` names as cell types, or an empty text.
   std::string cell_type_column() const;
   /// Lists an annotation that the file has, and says whether to read it.
   bool offer(const std::string& column);
   bool asks_for(const std::string& column) const;
+  /// Whether the annotation stays in the dataset. Others are read only to find the samples.
+  bool keeps(const std::string& column) const;
+  /// False once they are given, and for the formats that hold one slide.
+  bool searches_samples() const;
+  /// Copies borrowed values, so that they can be changed in place.
+  void own_values(Dataset& dataset);
 
   void set_unit(std::string name, std::optional<double> micrometres = {});
   void omit(std::string what, Names names, std::string reason);
@@ -79,6 +89,10 @@ bool is_table(const fs::path& path);
 /// The table of that name with any extension. Parquet comes first only where it can be read.
 std::optional<fs::path> find_table(const fs::path& folder, const std::string& stem,
                                    const ReadOptions& options);
+
+/// Of the `present` types of 10x's features, those that match `asked`, or else the genes, or else
+/// the proteins.
+Names wanted_feature_types(const Names& present, const Names& asked);
 
 Source transcripts_source(const fs::path& path, std::string name);
 

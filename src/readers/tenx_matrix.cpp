@@ -64,23 +64,6 @@ TenxMatrix read_folder(const fs::path& folder) {
   return read;
 }
 
-Names wanted_types(const Names& present, const Names& asked) {
-  Names wanted;
-  for (const std::string& pattern : asked) {
-    const std::size_t before = wanted.size();
-    std::copy_if(present.begin(), present.end(), std::back_inserter(wanted),
-                 [&](const std::string& type) { return matches(type, pattern); });
-    if (wanted.size() == before)
-      fail("there is no feature of the type '{}'; the types are: {}", pattern, list_names(present));
-  }
-  for (const char* type : {kGenes, kProteins, "Antibody Capture"}) {
-    if (wanted.empty() && contains(present, type)) wanted = {type};
-  }
-  if (wanted.empty())
-    fail("it has no genes; choose with `feature_types` from: {}", list_names(present));
-  return wanted;
-}
-
 void scale_proteins(TenxMatrix& read) {
   if (read.protein_scale == 1) return;
   Values& values = read.cells.values;
@@ -117,7 +100,7 @@ Dataset read_tenx_matrix(const fs::path& path, Input& input) {
   return naming_file(path, [&] {
     TenxMatrix read = fs::is_directory(path) ? read_folder(path) : read_h5(path);
     const Names present = to_categorical(read.types).levels;
-    const Names wanted = wanted_types(present, input.options.feature_types);
+    const Names wanted = wanted_feature_types(present, input.options.feature_types);
     if (contains(wanted, kProteins)) scale_proteins(read);
     Names others;
     std::copy_if(present.begin(), present.end(), std::back_inserter(others),

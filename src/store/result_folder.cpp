@@ -5,9 +5,8 @@
 #include "io/anndata/anndata_writer.hpp"
 #include "io/text/csv_text.hpp"
 #include "io/text/table_file.hpp"
-#include "parcella/analysis/palette.hpp"
-#include "parcella/core/version.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/store/amendment.hpp"
 #include "readers/reader.hpp"
 #include "store/carry_inputs.hpp"
 #include "store/run_json.hpp"
@@ -20,53 +19,13 @@ using hdf5::Node;
 constexpr const char* kDomain = "domain";
 constexpr const char* kConfidence = "confidence";
 
-void write_run_notes(const Node& run, const DomainResult& result, const Journal& journal) {
-  anndata::write_value(run, "method", result.method);
-  anndata::write_value(run, "version", std::string(version()));
-  anndata::write_value(run, "warnings", journal.warnings());
-  Names embeddings;
-  for (const auto& [name, matrix] : result.embeddings) embeddings.push_back(name);
-  anndata::write_value(run, "embeddings", embeddings);
-  const Node settings = anndata::dictionary(run, "settings");
-  for (const auto& [key, value] : result.settings) anndata::write_value(settings, key, value);
-  const Node choices = anndata::dictionary(run, "choices");
-  for (const auto& [key, value] : journal.choices()) anndata::write_value(choices, key, value);
-  const Node seconds = anndata::dictionary(run, "seconds");
-  for (const auto& [stage, time] : journal.seconds()) anndata::write_value(seconds, stage, time);
-  for (const auto& [name, table] : result.tables) {
-    Names index;
-    for (std::size_t row = 0; row < table.rows(); ++row) index.push_back(std::to_string(row));
-    anndata::write_frame(run, name, index, table);
-  }
-}
-
 void add_result(const Node& root, const RunRequest& request, const Dataset& dataset,
                 const DomainResult& result, Journal& journal) {
-  anndata::Amendment amendment(root);
-  amendment.describe(dataset, request.read.sample_key);
-  anndata::write_column(amendment.column(kDomain), kDomain, result.domains);
-  anndata::write_value(root.at("uns"), "domain_colors", domain_colors(result.domains.levels));
-  anndata::encoded(amendment.column(kConfidence).write(kConfidence, result.confidence), "array",
-                   "0.2.0");
-  for (const auto& [name, column] : result.columns)
-    anndata::write_column(amendment.column(name), name, column);
-  for (const auto& [name, matrix] : result.embeddings)
-    anndata::write_matrix(amendment.embedding(name), name, matrix);
-
-  const Node notes = root.at("uns/parcella");
-  if (notes.has(kDomain)) notes.rename(kDomain, unused_name(kDomain, notes.names(), "input_"));
-  const Node run = anndata::dictionary(notes, kDomain);
-  write_run_notes(run, result, journal);
-  Names old_names;
-  Names new_names;
-  for (const auto& [from, to] : amendment.finish()) {
-    journal.note(fmt::format("the input's own {} is {} in {}", from, to, kResultFile));
-    old_names.push_back(from);
-    new_names.push_back(to);
-  }
-  if (old_names.empty()) return;
-  anndata::write_value(anndata::dictionary(run, "renamed"), "from", old_names);
-  anndata::write_value(anndata::dictionary(run, "renamed"), "to", new_names);
+  anndata::FileEditor editor(root);
+  Amendment amendment(editor, Amendment::Target::copy, journal);
+  amendment.describe_samples(dataset, request.read.sample_key);
+  amendment.describe_coordinates(dataset);
+  amendment.store_result(result, kDomain);
 }
 
 Categorical with_levels(const Column& column, const Names& levels) {
@@ -93,9 +52,9 @@ void set_result(DomainResult& result, const Table& cells, const ResultContents& 
 
 void load_from_h5ad(const fs::path& file, const ResultContents& contents,
                     const ReadOptions& original, LoadedResult& loaded, Journal& journal) {
-  const AnnDataFile notes(file, {});
-  const Names old_names = notes.note_texts("domain/renamed/from");
-  const Names new_names = notes.note_texts("domain/renamed/to");
+  const AnnDataFile notes(file);
+  const Names old_names = notes.texts("uns/parcella/domain/renamed/from");
+  const Names new_names = notes.texts("uns/parcella/domain/renamed/to");
   const auto translate = [](const std::string& name, const Names& from, const Names& to) {
     const std::size_t at = std::find(from.begin(), from.end(), name) - from.begin();
     return at < std::min(from.size(), to.size()) ? to[at] : name;
@@ -104,8 +63,10 @@ void load_from_h5ad(const fs::path& file, const ResultContents& contents,
   ReadOptions options{.features = is_own_embedding
                                       ? original.features
                                       : translate(original.features, old_names, new_names)};
-  if (contains(AnnDataFile::column_names(notes.root().at("obs")), original.id_column))
-    options.id_column = original.id_column;
+  if (contains(notes.names("obs"), original.id_column)) options.id_column = original.id_column;
+  // The run has settled the samples.
+  if (!notes.has("uns/parcella/sample_key")) options.sample_key = "sample";
+  if (notes.has("var/feature_types")) options.feature_types = original.feature_types;
   Dataset& dataset = loaded.dataset;
   dataset = read_sources(find_anndata(file, options), options, journal, !options.features.empty())
                 .dataset;

@@ -17,12 +17,17 @@ namespace parcella {
 struct ReadOptions {
   /// "obsm/NAME", "layers/NAME", "raw" or "obs/COLUMN"; empty for the main matrix.
   std::string features;
-  std::string sample_key;  ///< By default a column named "sample", else one sample per input.
+  /// By default a column named "sample" or one sample per input, split further by any column whose
+  /// groups lie on top of each other.
+  std::string sample_key;
   std::optional<double> um_per_unit;
   /// Whether to read every annotation and embedding, or only those named below.
   bool everything = true;
   std::vector<std::string> annotations;
   std::vector<std::string> embeddings;
+  /// For a copy of an AnnData: keeps its controls, its other types of feature, and the values of
+  /// the spots off the tissue.
+  bool verbatim = false;
 
   /// Two or three columns of a table or of `obs`, or one entry of `obsm`.
   std::vector<std::string> coordinates;
@@ -57,5 +62,8 @@ OptionTable options_of(ReadOptions& options);
 /// Detects each input's format, and joins the inputs into one valid dataset.
 Dataset read_inputs(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options,
                     Journal& journal);
+
+/// The same for an AnnData that is in no file. The dataset may borrow its matrix.
+Dataset read_anndata(const AnnData& anndata, const ReadOptions& options, Journal& journal);
 
 }  // namespace parcella

@@ -7,9 +7,10 @@ from anndata import AnnData
 
 from parcella import _core
 from parcella._anndata import remember
+from parcella._in_memory import InMemory
 from parcella._job import running
 from parcella._reference import Reference
-from parcella._results import store_reference, store_result
+from parcella._results import store_reference
 from parcella._study import all_columns, library_settings, read_cells
 
 
@@ -30,14 +31,10 @@ def run_method(method: _core.Method, arguments: Mapping[str, Any]) -> AnnData | 
         dataset = read_cells(adata, job, options, settings["use_rep"], columns, run.embeddings)
         result = run.find_domains(dataset, job)
         own = result.has_own_reference and run.reference(dataset, result, job)
-    target = adata.copy() if copy else adata
-    store_result(target, result, job, key_added)
-    remember(
-        target,
-        sample_key=options.get("library_key"),
-        spatial_key=options.get("spatial_key"),
-        um_per_unit=options.get("um_per_unit"),
-    )
+        target = adata.copy() if copy else adata
+        sample_key = options.get("library_key") or ""
+        _core.store_result(InMemory(target), dataset, sample_key, result, key_added, job)
+    remember(target, spatial_key=options.get("spatial_key"), um_per_unit=options.get("um_per_unit"))
     if own:
         store_reference(target, key_added, Reference(own))
     return target if copy else None

@@ -8,13 +8,13 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._keys import added_key
 from parcella._options import (
     GraphAndValueOptions,
     GraphOptions,
     as_names,
     keywords,
 )
+from parcella._results import store
 from parcella._study import studying
 from parcella._tables import to_frame
 
@@ -52,8 +52,9 @@ def instances(
     with studying(adata, key, options) as study:
         shapes = _shapes(study, min_cells)
     rows = shapes.cell_instances()
-    adata.obs[added_key(key, "instance")] = pd.arrays.IntegerArray(rows + 1, rows < 0)
-    adata.obs[added_key(key, "border_distance")] = shapes.border_distances()
+    numbers = pd.arrays.IntegerArray(rows + 1, rows < 0)
+    store(adata, "obs", _core.added_key(key, "instance"), numbers, key)
+    store(adata, "obs", _core.added_key(key, "border_distance"), shapes.border_distances(), key)
     return to_frame(shapes.measures)
 
 

@@ -12,6 +12,7 @@ from parcella._options import (
     GraphOptions,
     keywords,
 )
+from parcella._results import store
 from parcella._study import studying
 from parcella._tables import to_frame
 
@@ -34,7 +35,7 @@ def register_sections(
     settings = {"sections": sections, "spacing": spacing, "flips": flips}
     with studying(adata, key, options) as study:
         stack = study.stack(settings)
-    adata.obsm[key_added] = stack.coordinates()
+    store(adata, "obsm", key_added, stack.coordinates())
     return to_frame(stack.sections)
 
 

@@ -8,12 +8,11 @@ import pandas as pd
 from anndata import AnnData
 
 from parcella import _core, _keys
-from parcella._keys import added_key
 from parcella._options import (
     TissueOptions,
     keywords,
 )
-from parcella._results import run_notes
+from parcella._results import run_notes, store
 from parcella._study import library_settings, studying
 from parcella._tables import to_frame
 
@@ -50,7 +49,7 @@ def trajectory(
     with _with_embedding(adata, key, options, group_key) as (study, name):
         found = study.trajectory(name, settings)
     if (times := found.pseudotime()).size:
-        adata.obs[added_key(key, "pseudotime")] = times
+        store(adata, "obs", _core.added_key(key, "pseudotime"), times, key)
     return Trajectory(to_frame(found.paga), to_frame(found.groups))
 
 
@@ -71,7 +70,7 @@ def umap(
         cells, seed = AnnData(study.embedding(name)), study.seed
     scanpy.pp.neighbors(cells, use_rep="X", random_state=seed)
     scanpy.tl.umap(cells, random_state=seed)
-    adata.obsm[key_added] = cells.obsm["X_umap"]
+    store(adata, "obsm", key_added, cells.obsm["X_umap"])
 
 
 @contextmanager

@@ -3,43 +3,57 @@
 #include <memory>
 
 #include "io/hdf5/hdf5.hpp"
-#include "parcella/core/names.hpp"
-#include "parcella/core/values.hpp"
-#include "parcella/readers/read.hpp"
+#include "parcella/core/extent.hpp"
+#include "parcella/io/foreign.hpp"
 
 namespace parcella {
 
-/// An h5ad file of any generation, or a Zarr store copied to a temporary one.
-class AnnDataFile {
+/// An h5ad file of any generation.
+class AnnDataFile final : public AnnData {
  public:
-  AnnDataFile(const std::filesystem::path& path, const ReadOptions& options);
+  explicit AnnDataFile(std::filesystem::path path);
+  /// One that is being written.
+  explicit AnnDataFile(hdf5::Node root) : root_(std::move(root)) {}
+
+  std::size_t size() const override;
+  bool has(const std::string& path) const override { return find(path).has_value(); }
+  Names names(const std::string& path) const override;
+  Names index(const std::string& frame) const override;
+  std::optional<Column> column(const std::string& frame, const std::string& name) const override;
+  std::optional<Values> values(const std::string& path, std::size_t rows,
+                               std::optional<std::size_t> cols) const override;
+  std::optional<Values> some_values(const std::string& path, std::size_t begin,
+                                    std::size_t end) const override;
+  std::optional<Matrix<double>> positions(const std::string& path) const override;
+  Names texts(const std::string& path) const override;
+  std::optional<double> number(const std::string& path) const override;
+  void write_h5ad(const std::filesystem::path& file, bool only_uns) const override;
 
   const hdf5::Node& root() const { return root_; }
-  const std::filesystem::path& h5ad() const { return *h5ad_; }
-
-  /// The columns of "obs" or "var", or of a data frame in "obsm", without the index.
-  static Names column_names(const hdf5::Node& frame);
-  static Names index(const hdf5::Node& frame);
-  /// Nothing for a column of a kind that a table cannot hold.
-  std::optional<Column> column(const hdf5::Node& frame, const std::string& name) const;
-  /// The members of "obsm" or "layers".
-  Names members(std::string_view slot) const;
-  /// A dense or sparse matrix, or a data frame of numbers. `cols` is checked if it is given.
-  Values values(const hdf5::Node& element, std::size_t rows,
-                std::optional<std::size_t> cols = {}) const;
-  /// An array or a data frame of numbers. Nothing if it is anything else.
-  template <class T>
-  std::optional<Matrix<T>> dense(const hdf5::Node& element) const;
-
-  /// What Parcella left in `uns["parcella"]`.
-  Names note_texts(const std::string& name) const;
-  std::string note_text(const std::string& name) const;
-  std::optional<double> note_number(const std::string& name) const;
+  /// What the header says of a matrix. Empty where `values` has more to find out, or to refuse.
+  Extent extent(const std::string& path) const;
 
  private:
-  std::shared_ptr<const std::filesystem::path> h5ad_;
+  std::optional<hdf5::Node> find(const std::string& path) const;
+  hdf5::Node at(const std::string& path) const;
+
+  std::filesystem::path path_;
   hdf5::Node root_;
 };
+
+/// An h5ad file, a Zarr store, or the named table of a SpatialData store.
+std::shared_ptr<const AnnData> open_anndata(const std::filesystem::path& path,
+                                            const std::string& table, const ForeignReaders& foreign);
+
+/// The root of an HDF5 file that has the AnnData's `uns`. One that is in no file is written to
+/// `scratch`, which is gone again on return.
+hdf5::Node file_with_uns(const AnnData& anndata, const std::filesystem::path& scratch);
+
+/// Nothing unless each value is a number, the text of one, or missing.
+std::optional<std::vector<double>> to_numbers(const Column& column);
+Names to_texts(Column column);
+/// Whether most are.
+bool are_ensembl_ids(const Names& names);
 
 /// Compressed rows from a group of "data", "indices" and "indptr".
 Values read_compressed_rows(const hdf5::Node& group, std::size_t rows, std::size_t cols);

@@ -4,7 +4,7 @@
 
 #include "core/text_index.hpp"
 #include "io/buffer.hpp"
-#include "parcella/core/choice.hpp"
+#include "io/files.hpp"
 
 namespace parcella::anndata {
 namespace {
@@ -23,19 +23,6 @@ void write_categorical(const Node& frame, const std::string& name, const Categor
   group.set_flag("ordered", false);
   encoded(group.write("codes", column.codes), "array", "0.2.0");
   encoded(group.write("categories", column.levels), "string-array", "0.2.0");
-}
-
-/// Whether the column of `obs` is stored with exactly these samples.
-bool holds_samples(const Dataset& dataset, const std::string& name) {
-  const Column* column = dataset.annotations.find(name);
-  if (column == nullptr) return false;
-  const Categorical own = to_categorical(*column);
-  return own == dataset.samples;
-}
-
-void replace_value(const Node& parent, const std::string& name, const Value& value) {
-  parent.remove(name);
-  write_value(parent, name, value);
 }
 
 }  // namespace
@@ -122,10 +109,27 @@ void write_value(const Node& parent, const std::string& name, const Value& value
       value);
 }
 
+void copy_uns(const Node& source, const Node& target, const std::string& sample) {
+  const auto uns = source.find("uns");
+  for (const std::string& name : uns ? uns->names() : Names()) {
+    const Node entry = uns->at(name);
+    if (name == "spatial" && entry.is_group() && contains(entry.names(), sample)) {
+      dictionary(target, name).copy(entry.at(sample), sample);
+    } else {
+      target.copy(entry, unused_name(name, target.names(), kMovedPrefix));
+    }
+  }
+}
+
 void write_dataset(const Node& root, const Dataset& dataset, const Table& var) {
   encoded(root, "anndata", "0.1.0");
   if (dataset.values.cols > 0) write_values(root, "X", dataset.values);
-  write_frame(root, "var", dataset.feature_names, var);
+  Table features = var;
+  if (!dataset.feature_aliases.empty() && var.empty()) {
+    features.set(are_ensembl_ids(dataset.feature_aliases) ? "gene_ids" : "gene_symbols",
+                 dataset.feature_aliases);
+  }
+  write_frame(root, "var", dataset.feature_names, features);
   const Node notes = dictionary(dictionary(root, "uns"), "parcella");
   if (dataset.samples.levels.size() > 1 && TextIndex(dataset.cell_ids).repeated() != nullptr) {
     // Much of scanpy needs distinct names, so the ids that repeat between samples become a column.
@@ -145,75 +149,55 @@ void write_dataset(const Node& root, const Dataset& dataset, const Table& var) {
   }
   for (const auto& [name, matrix] : dataset.embeddings)
     write_matrix(dictionary(root, "obsm"), name, matrix);
-  if (!dataset.passive_features.empty())
-    write_value(notes, "passive_features", dataset.passive_features);
-  if (dataset.kind != ValueKind::automatic) {
-    write_value(dictionary(notes, "values"), "kind", name_of(dataset.kind));
-    write_value(dictionary(notes, "values"), "total", total_of(dataset.values));
-  }
 }
 
-Amendment::Amendment(Node root)
-    : root_(std::move(root)),
-      obs_(root_.at("obs")),
-      columns_(obs_.text_attributes("column-order")) {}
-
-void Amendment::describe(const Dataset& dataset, const std::string& sample_key) {
-  const Node notes = dictionary(dictionary(root_, "uns"), "parcella");
-  notes.remove("sample_key");
-  if (!sample_key.empty() && holds_samples(dataset, sample_key)) {
-    write_value(notes, "sample_key", sample_key);
-  } else if (!holds_samples(dataset, "sample")) {
-    write_column(column("sample"), "sample", dataset.samples);
+void FileEditor::write(const std::string& slot, const std::string& name, const Element& element) {
+  Node parent = file_.root();
+  for (const fs::path& part : fs::path(slot)) parent = dictionary(parent, part);
+  const std::string key = element_name(name);
+  if (slot == "obs" && parent.text_attribute("_index") == key && !contains(file_.names(slot), key)) {
+    const std::string moved = unused_name(key, parent.names(), kMovedPrefix);
+    parent.rename(key, moved);
+    parent.set_attribute("_index", moved);
   }
-  if (dataset.um_per_unit) replace_value(notes, "um_per_unit", *dataset.um_per_unit);
-
-  const Node obsm = dictionary(root_, "obsm");
-  const auto own = obsm.find("spatial");
-  const bool is_array =
-      own && (own->holds() == hdf5::Holds::reals || own->holds() == hdf5::Holds::integers);
-  const bool is_same =
-      is_array && own->shape().size() == 2 && own->read_matrix<double>() == dataset.coordinates;
-  const std::string key = own && !is_same ? "parcella_spatial" : "spatial";
-  if (!is_same) {
-    obsm.remove(key);
-    write_matrix(obsm, key, dataset.coordinates);
-  }
-  notes.remove("spatial_key");
-  if (key != "spatial" || obsm.has("spatial_fov") || obsm.has("global"))
-    write_value(notes, "spatial_key", key);
+  remove(slot, key);
+  std::visit(
+      [&]<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, Value>) {
+          write_value(parent, key, held);
+        } else if constexpr (std::is_same_v<T, Column>) {
+          write_column(parent, key, held);
+        } else if constexpr (std::is_same_v<T, const Table*>) {
+          Names index;
+          for (std::size_t row = 0; row < held->rows(); ++row) index.push_back(std::to_string(row));
+          write_frame(parent, key, index, *held);
+        } else {
+          encoded(parent.write(key, *held), "array", "0.2.0");
+        }
+      },
+      element);
+  if (slot != "obs") return;
+  Names columns = file_.names(slot);
+  columns.push_back(key);
+  parent.set_attribute("column-order", columns);
 }
 
-Node Amendment::column(const std::string& name) {
-  if (obs_.has(name)) {
-    const std::string moved = unused_name(name, obs_.names(), kMovedPrefix);
-    obs_.rename(name, moved);
-    std::replace(columns_.begin(), columns_.end(), name, moved);
-    if (obs_.text_attribute("_index") == name) obs_.set_attribute("_index", moved);
-    moved_.emplace_back("obs/" + name, "obs/" + moved);
-    const Node uns = dictionary(root_, "uns");
-    if (uns.has(name + "_colors")) {
-      uns.rename(name + "_colors", unused_name(moved + "_colors", uns.names(), kMovedPrefix));
-    }
-  }
-  dictionary(root_, "uns").remove(name + "_colors");
-  columns_.push_back(name);
-  return obs_;
+void FileEditor::rename(const std::string& slot, const std::string& from, const std::string& to) {
+  const Node parent = file_.root().at(slot);
+  parent.rename(from, to);
+  if (slot != "obs") return;
+  Names columns = file_.names(slot);
+  std::replace(columns.begin(), columns.end(), from, to);
+  parent.set_attribute("column-order", columns);
+  if (parent.text_attribute("_index") == from) parent.set_attribute("_index", to);
 }
 
-Node Amendment::embedding(const std::string& name) {
-  Node obsm = dictionary(root_, "obsm");
-  if (obsm.has(name)) {
-    const std::string moved = unused_name(name, obsm.names(), kMovedPrefix);
-    obsm.rename(name, moved);
-    moved_.emplace_back("obsm/" + name, "obsm/" + moved);
-  }
-  return obsm;
-}
-
-std::vector<std::pair<std::string, std::string>> Amendment::finish() {
-  obs_.set_attribute("column-order", columns_);
-  return moved_;
+void FileEditor::remove(const std::string& slot, const std::string& name) {
+  const auto parent = file_.root().find(slot);
+  if (!parent || !parent->is_group()) return;
+  parent->remove(name);
+  if (Names columns = file_.names(slot); slot == "obs" && std::erase(columns, name) > 0)
+    parent->set_attribute("column-order", columns);
 }
 
 }  // namespace parcella::anndata

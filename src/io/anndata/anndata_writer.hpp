@@ -1,9 +1,7 @@
 #pragma once
 
-#include "io/hdf5/hdf5.hpp"
+#include "io/anndata/anndata_file.hpp"
 #include "parcella/core/dataset.hpp"
-#include "parcella/core/journal.hpp"
-#include "parcella/core/names.hpp"
 
 /// Elements in the encodings of anndata 0.8 and later.
 namespace parcella::anndata {
@@ -27,27 +25,24 @@ void write_matrix(const Node& parent, const std::string& name, const Matrix<T>& 
   encoded(parent.write(element_name(name), matrix), "array", "0.2.0");
 }
 
-/// A whole AnnData. Its samples and coordinates are left to `Amendment`.
+/// Copies the entries of the `uns` of `source`, with "input_" before a name that is taken. Given a
+/// sample that has an image there, the images of the other samples are left out.
+void copy_uns(const Node& source, const Node& target, const std::string& sample = {});
+
+/// A whole AnnData. Its samples, coordinates and notes are left to `Amendment`.
 void write_dataset(const Node& root, const Dataset& dataset, const Table& var = {});
 
-/// Adds to an AnnData. What already has a name that is needed gets "input_" before it.
-class Amendment {
+class FileEditor final : public AnnDataEditor {
  public:
-  explicit Amendment(Node root);
+  explicit FileEditor(Node root) : file_(std::move(root)) {}
 
-  /// Makes sure that the dataset's samples, coordinates and unit are what a reader finds.
-  void describe(const Dataset& dataset, const std::string& sample_key);
-  /// Frees the name, and returns the group to write to.
-  Node column(const std::string& name);
-  Node embedding(const std::string& name);
-  /// Writes the list of columns, and returns each name that was moved, with its new name.
-  std::vector<std::pair<std::string, std::string>> finish();
+  const AnnData& contents() const override { return file_; }
+  void write(const std::string& slot, const std::string& name, const Element& element) override;
+  void rename(const std::string& slot, const std::string& from, const std::string& to) override;
+  void remove(const std::string& slot, const std::string& name) override;
 
  private:
-  Node root_;
-  Node obs_;
-  Names columns_;
-  std::vector<std::pair<std::string, std::string>> moved_;
+  AnnDataFile file_;
 };
 
 }  // namespace parcella::anndata

@@ -77,7 +77,7 @@ class Node {
     return {rows, cols, read<T>()};
   }
   std::pair<std::size_t, std::size_t> matrix_shape() const;
-  /// Numbers are spelled out.
+  /// Row by row. Numbers are spelled out.
   std::vector<std::string> read_texts() const;
 
   // Attributes. One that is absent, or of the other type, is empty.

@@ -187,10 +187,9 @@ std::vector<std::string> Node::read_texts() const {
     return texts;
   }
   if (holds() != Holds::texts) return spell(read<double>());
-  if (shape().size() > 1) fail("'{}' is not a list of names; export it again", path_);
-  const std::size_t count = size();
   std::vector<std::string> texts;
-  texts.reserve(count);
+  texts.reserve(size());
+  const std::size_t count = shape().size() > 1 ? shape()[0] : size();
   for (std::size_t first = 0; first < count; first += kTextsAtOnce) {
     check_interrupt();
     const Lock lock;
@@ -208,7 +207,7 @@ std::vector<std::string> Node::read_texts() const {
         transfer, allocate, &arena, [](void*, void*) {}, nullptr);
     const Handle type = element_type(*this);
     const std::size_t rows = std::min(kTextsAtOnce, count - first);
-    append_texts(texts, type, rows,
+    append_texts(texts, type, rows * (size() / count),
                  [&](void* buffer) { read_rows(*this, type, buffer, first, rows, transfer); });
   }
   return texts;
