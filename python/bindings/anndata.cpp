@@ -125,14 +125,14 @@ void bind_anndata(nb::module_& module) {
     amendment.describe_coordinates(dataset);
     amendment.describe_values(dataset);
   });
-  module.def("store_result", [](nb::object elements, const Dataset& dataset,
-                                const std::string& sample_key, const DomainResult& result,
-                                const std::string& key, Job& job) {
-    InMemory anndata(std::move(elements));
-    Amendment amendment(anndata, Target::original, job.journal);
-    amendment.describe_samples(dataset, sample_key);
-    amendment.store_result(result, key);
-  });
+  module.def("store_result",
+             [](nb::object elements, const Dataset& dataset, const std::string& sample_key,
+                const DomainResult& result, const std::string& key, Job& job) {
+               InMemory anndata(std::move(elements));
+               Amendment amendment(anndata, Target::original, job.journal);
+               amendment.describe_samples(dataset, sample_key);
+               amendment.store_result(result, key);
+             });
   module.def("store", [](nb::object elements, const std::string& slot, const std::string& name,
                          const std::string& owner, const std::function<void()>& write, Job& job) {
     InMemory anndata(std::move(elements));

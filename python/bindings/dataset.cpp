@@ -69,11 +69,9 @@ void bind_table(nb::module_& module) {
 void bind_values(nb::module_& module) {
   nb::class_<Values>(module, "Values")
       .def_prop_ro("shape", [](const Values& self) { return std::tuple(self.rows, self.cols); })
-      .def("arrays",
-           [](const Values& self) {
-             return std::tuple(hand_over(self.data), hand_over(self.columns),
-                               hand_over(self.offsets));
-           });
+      .def("arrays", [](const Values& self) {
+        return std::tuple(hand_over(self.data), hand_over(self.columns), hand_over(self.offsets));
+      });
 }
 
 }  // namespace
@@ -97,13 +95,11 @@ void bind_dataset(nb::module_& module) {
              self.values = Values::dense(Matrix<float>(self.size(), 0));
              self.feature_names.clear();
            })
-      .def("embeddings",
-           [](const Dataset& self) {
-             std::map<std::string, Array<float>> arrays;
-             for (const auto& [name, matrix] : self.embeddings) arrays[name] = to_array(matrix);
-             return arrays;
-           })
-      ;
+      .def("embeddings", [](const Dataset& self) {
+        std::map<std::string, Array<float>> arrays;
+        for (const auto& [name, matrix] : self.embeddings) arrays[name] = to_array(matrix);
+        return arrays;
+      });
 }
 
 }  // namespace parcella::python

@@ -26,11 +26,12 @@ struct OpenStores {
 
 void bind_read_options(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
-      .def("__init__", [](ReadOptions* self, const Keywords& keywords) {
-        new (self) ReadOptions(from_keywords<ReadOptions>(keywords));
-        self->foreign = python_readers();
-        self->verbatim = self->feature_types.empty();
-      })
+      .def("__init__",
+           [](ReadOptions* self, const Keywords& keywords) {
+             new (self) ReadOptions(from_keywords<ReadOptions>(keywords));
+             self->foreign = python_readers();
+             self->verbatim = self->feature_types.empty();
+           })
       .def("read_zarr", [](const ReadOptions& self, const fs::path& store) {
         return dynamic_cast<const InMemory&>(*self.foreign.read_zarr(store, self.table)).elements();
       });

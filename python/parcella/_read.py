@@ -83,7 +83,9 @@ def read(
             if adata is None:
                 adata = _read_through_file(paths, options, found, job)
             if feature_types:
-                adata = adata[:, make_index_unique(adata.var_names).isin(found.dataset.feature_names)].copy()
+                adata = adata[
+                    :, make_index_unique(adata.var_names).isin(found.dataset.feature_names)
+                ].copy()
             if not id_column and adata.obs_names.equals(pd.RangeIndex(adata.n_obs).astype(str)):
                 adata.obs_names = found.dataset.cell_ids
             _set_coordinates(adata, found.dataset.coordinates)

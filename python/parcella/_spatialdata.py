@@ -89,7 +89,9 @@ def _transform(points: pd.DataFrame, transform: dict[str, Any]) -> pd.DataFrame:
     if kind in ("identity", "sequence"):
         return points
     if kind == "mapAxis":
-        return pd.DataFrame({new: points.get(old, 0.0) for new, old in transform["mapAxis"].items()})
+        return pd.DataFrame(
+            {new: points.get(old, 0.0) for new, old in transform["mapAxis"].items()}
+        )
     inputs, outputs = ([a["name"] for a in transform[end]["axes"]] for end in ("input", "output"))
     values = points.reindex(columns=inputs, fill_value=0.0).to_numpy()
     if kind == "scale":

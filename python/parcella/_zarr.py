@@ -29,7 +29,11 @@ def read_store(path: Path, table: str) -> InMemory:
         adata = _read(group)
     if group.attrs.get("region_key"):
         # Where spatialdata itself keeps them.
-        link = {name: group.attrs[name] for name in ("region", "region_key", "instance_key") if name in group.attrs}
+        link = {
+            name: group.attrs[name]
+            for name in ("region", "region_key", "instance_key")
+            if name in group.attrs
+        }
         adata.uns["spatialdata_attrs"] = link
         if _keys.SPATIAL not in adata.obsm:
             _add_positions(adata, root if is_spatialdata else None, path)

@@ -24,10 +24,12 @@ class Splitter {
       if (!input.has(path)) continue;
       if (path == "obs" || path.ends_with("var") || !input.names(path).empty()) {
         const auto& [index, table] = frames_[path] = {input.index(path), input.table(path)};
-        if (!path.ends_with("var") && (index.size() != cells || (!table.empty() && table.rows() != cells)))
+        if (!path.ends_with("var") &&
+            (index.size() != cells || (!table.empty() && table.rows() != cells)))
           fail("'{}' does not have a row per cell; export the file again", path);
       } else if (auto array = path.starts_with("obsm/") ? input.positions(path) : std::nullopt) {
-        if (array->rows() != cells) fail("'{}' does not have a row per cell; export the file again", path);
+        if (array->rows() != cells)
+          fail("'{}' does not have a row per cell; export the file again", path);
         positions_[path] = std::move(*array);
       } else if (input.some_values(path, 0, 0)) {
         matrices_[path];
@@ -60,7 +62,8 @@ class Splitter {
       for (const auto& [key, column] : frame.second) {
         const auto* labels = std::get_if<Categorical>(&column);
         Column part = std::visit([&](const auto& all) { return Column(take(all, kept)); }, column);
-        const bool is_pruned = labels != nullptr && (labels->levels.size() > kMostLevels || key == "sample");
+        const bool is_pruned =
+            labels != nullptr && (labels->levels.size() > kMostLevels || key == "sample");
         table.set(key, is_pruned ? to_categorical(part) : std::move(part));
       }
       anndata::write_frame(parent(path), name(path), take(frame.first, kept), table);
@@ -76,7 +79,8 @@ class Splitter {
   std::size_t cells_;
   std::map<std::string, std::pair<Names, Table>> frames_;
   std::map<std::string, Matrix<double>> positions_;
-  std::map<std::string, std::optional<Values>> matrices_;  ///< Held if they cannot be read in parts.
+  std::map<std::string, std::optional<Values>>
+      matrices_;  ///< Held if they cannot be read in parts.
 };
 
 }  // namespace

@@ -170,7 +170,8 @@ void Overlay::find_close_pairs() {
   }
   // Fewer pairs than a fiftieth of the cells may be mistakes of segmentation.
   auto end = pairs_.end();
-  for (std::size_t count = 2 * probe_.size(); count >= std::max(probe_.size() / 50, 8UL); count /= 2) {
+  for (std::size_t count = 2 * probe_.size(); count >= std::max(probe_.size() / 50, 8UL);
+       count /= 2) {
     if (count > pairs_.size()) continue;
     std::nth_element(pairs_.begin(), pairs_.begin() + count - 1, end,
                      [](const Pair& a, const Pair& b) { return a.length < b.length; });
@@ -352,7 +353,8 @@ double Overlay::touching_cells(const std::vector<Index>& groups, double spacing)
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       std::uint64_t square = 0;
       for (const double position : dataset_.coordinates.row(rows_[i]))
-        square = Random(square, std::bit_cast<std::uint64_t>(std::floor(position / side + shift)))();
+        square =
+            Random(square, std::bit_cast<std::uint64_t>(std::floor(position / side + shift)))();
       const Index first = squares.try_emplace(square, groups[i]).first->second;
       if (first != groups[i]) touches[first] = touches[groups[i]] = true;
     }
@@ -382,7 +384,8 @@ Arrangement Overlay::arrange(const Grouping& grouping) const {
   const auto sizes = count_labels(groups);
   std::vector<std::map<Index, double>> contacts(sizes.size());
   for (std::size_t i = 0; i < rows_.size(); ++i) {
-    if (nearest_group[i] != groups[i] && nearest[i] <= 9 * spacing * spacing) ++contacts[groups[i]][nearest_group[i]];
+    if (nearest_group[i] != groups[i] && nearest[i] <= 9 * spacing * spacing)
+      ++contacts[groups[i]][nearest_group[i]];
   }
   double covered = 0;
   for (std::size_t group = 0; group < sizes.size(); ++group) {

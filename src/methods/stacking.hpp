@@ -6,8 +6,8 @@
 
 namespace parcella {
 
-/// Gives each of the dataset's rows a group, numbered from 0 without gaps. Gives nothing where there
-/// would be more than `most` groups.
+/// Gives each of the dataset's rows a group, numbered from 0 without gaps. Gives nothing where
+/// there would be more than `most` groups.
 using Grouping = std::function<std::vector<Index>(std::span<const Index> rows, std::size_t most)>;
 
 /// The groups that agree in both.
@@ -32,10 +32,10 @@ class Overlay {
 
   struct Evidence {
     std::size_t groups = 0;
-    double strength = 0;       ///< Above 0 if the groups are stacked sections; a log-likelihood ratio.
-    bool are_unmixed = false;  ///< Close cells are of one group more often than by chance.
+    double strength = 0;  ///< Above 0 if the groups are stacked sections; a log-likelihood ratio.
+    bool are_unmixed = false;   ///< Close cells are of one group more often than by chance.
     bool are_separate = false;  ///< Nearly all are.
-    bool are_areas = false;  ///< Most are, and the groups are no lines or points.
+    bool are_areas = false;     ///< Most are, and the groups are no lines or points.
   };
   /// Where cells take up no room, as in a projection, sections are known by neighbours that are
   /// alike only within a group, or because the caller has other grounds to `expect` them.
@@ -43,16 +43,17 @@ class Overlay {
 
   /// Mean products of the cells' values. All are 0 where the dataset has none.
   struct Likeness {
-    double within = 0;   ///< Of neighbours in one group, less the groups' means.
-    double across = 0;   ///< The same of neighbours in different groups.
-    double between = 0;  ///< The variance of the groups' means.
+    double within = 0;               ///< Of neighbours in one group, less the groups' means.
+    double across = 0;               ///< The same of neighbours in different groups.
+    double between = 0;              ///< The variance of the groups' means.
     bool is_greater_within = false;  ///< Beyond chance.
   };
   Likeness likeness(const Grouping& grouping) const;
 
   Arrangement arrange(const Grouping& grouping) const;
 
-  /// Whether most cells share a position, and those at one are less alike than those at neighbouring positions.
+  /// Whether most cells share a position, and those at one are less alike than those at
+  /// neighbouring positions.
   bool has_unrelated_cells_at_one_position() const;
 
  private:
@@ -75,8 +76,8 @@ class Overlay {
   const Matrix<float>& profiles() const;
 
   const Dataset& dataset_;
-  bool has_planes_ = false;   ///< Serial sections with a z each. Only cells of one plane are paired.
-  std::vector<Index> rows_;   ///< Along a space-filling curve.
+  bool has_planes_ = false;  ///< Serial sections with a z each. Only cells of one plane are paired.
+  std::vector<Index> rows_;  ///< Along a space-filling curve.
   std::vector<Index> probe_;  ///< All of `rows_`, or evenly spaced stretches of them.
   /// Each of `prefixes_` counts so many of the shortest pairs, which come first. Descending.
   std::vector<Pair> pairs_;

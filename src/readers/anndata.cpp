@@ -128,15 +128,17 @@ class AnnDataReader {
       const std::string path = member("obsm", key);
       const Names columns = anndata_.names(path);
       const Names axes = coordinate_columns(columns);
-      found = columns.empty() ? anndata_.positions(path) : numbers(path, axes.empty() ? columns : axes);
+      found =
+          columns.empty() ? anndata_.positions(path) : numbers(path, axes.empty() ? columns : axes);
     } else {
       found = numbers("obs", names);
     }
     const std::string origin =
         key.empty() ? "the columns " + list_names(names) : fmt::format("obsm['{}']", key);
     if (!found) {
-      fail("the coordinates in {} are not 2 or 3 columns of numbers; name others with `coordinates`",
-           origin);
+      fail(
+          "the coordinates in {} are not 2 or 3 columns of numbers; name others with `coordinates`",
+          origin);
     }
     dataset_.coordinates = std::move(*found);
     if (key != "spatial") input_.notes.push_back("coordinates from " + origin);
@@ -236,8 +238,8 @@ class AnnDataReader {
     set_values(path, anndata_.values(path, dataset_.size(), dataset_.feature_names.size()));
     dataset_.passive_features = anndata_.texts(kNotes + "passive_features");
     if (anndata_.has(kNotes + "values") && has_noted_total(anndata_, total_of(dataset_.values))) {
-      dataset_.kind =
-          parse_choice<ValueKind>(anndata_.text(kNotes + "values/kind"), "uns['parcella']['values']");
+      dataset_.kind = parse_choice<ValueKind>(anndata_.text(kNotes + "values/kind"),
+                                              "uns['parcella']['values']");
     }
     if (const auto base = anndata_.number("uns/log1p/base"); base && *base > 1)
       dataset_.log_base = base;
@@ -276,15 +278,19 @@ class AnnDataReader {
   void keep_markers(const std::string& var) {
     const auto keep = [&](const std::vector<bool>& is_kept, const std::string& reason) {
       if (std::ranges::count(is_kept, true) == 0 || std::ranges::count(is_kept, false) == 0) return;
-      input_.filter_features(dataset_, [&](std::size_t j) { return is_kept[j]; }, reason);
+      input_.filter_features(
+          dataset_, [&](std::size_t j) { return is_kept[j]; }, reason);
     };
     const bool is_asked = !options_.feature_types.empty();
-    const Names types = find_in_var(var, {"featuretypes", "featuretype", "type"}, [&](const Names& texts) {
-      return is_asked || std::ranges::any_of(texts, [](const std::string& type) {
-        return matches_any(type, {"Gene Expression", "Protein Expression", "Antibody Capture"});
-      });
-    });
-    if (is_asked && types.empty()) input_.warnings.emplace_back("`feature_types` has no effect, as var has no types");
+    const Names types =
+        find_in_var(var, {"featuretypes", "featuretype", "type"}, [&](const Names& texts) {
+          return is_asked || std::ranges::any_of(texts, [](const std::string& type) {
+                   return matches_any(
+                       type, {"Gene Expression", "Protein Expression", "Antibody Capture"});
+                 });
+        });
+    if (is_asked && types.empty())
+      input_.warnings.emplace_back("`feature_types` has no effect, as var has no types");
     std::vector<bool> is_kept;
     if (!types.empty()) {
       Names others = to_categorical(types).levels;
@@ -358,7 +364,9 @@ Sources find_anndata(const fs::path& path, const ReadOptions& /*options*/) {
   const auto extent = [path](const ReadOptions& options) {
     const std::string& features = options.features;
     if (is_zarr(path) || features.starts_with("obs/")) return Extent();
-    return AnnDataFile(path).extent(features.empty() ? "X" : features == "raw" ? "raw/X" : features);
+    return AnnDataFile(path).extent(features.empty()    ? "X"
+                                    : features == "raw" ? "raw/X"
+                                                        : features);
   };
   return {{is_zarr(path) ? "zarr" : "h5ad", path, stem_of(path), read, extent}};
 }

@@ -46,8 +46,8 @@ void warn_of_idle_options(Input& input) {
         {"table*", "qupath", "inform", "halo", "mcmicro", "codex", "steinbock", "merscope", "cosmx",
          "tiff"});
   check(!options.coordinates.empty() || !options.id_column.empty(), "`coordinates` or `id_column`",
-        {"anndata", "h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex", "xenium",
-         "merscope", "cosmx", "slide-seq"});
+        {"anndata", "h5ad", "zarr", "table*", "qupath", "inform", "halo", "mcmicro", "codex",
+         "xenium", "merscope", "cosmx", "slide-seq"});
 }
 
 /// Sets the options that the row's columns name, and returns its other columns.
@@ -130,8 +130,10 @@ void name_after_row(Dataset& dataset, const std::string& name, Input& input) {
     input.notes.push_back(
         fmt::format("of the input's {} samples, the one that the sheet names", levels.size()));
     const std::vector<Index> rows = rows_by_level(dataset.samples)[picked];
-    std::erase_if(input.off_tissue, [&](Index row) { return dataset.samples.codes[row] != picked; });
-    for (Index& row : input.off_tissue) row = static_cast<Index>(std::ranges::lower_bound(rows, row) - rows.begin());
+    std::erase_if(input.off_tissue,
+                  [&](Index row) { return dataset.samples.codes[row] != picked; });
+    for (Index& row : input.off_tissue)
+      row = static_cast<Index>(std::ranges::lower_bound(rows, row) - rows.begin());
     input.own_values(dataset);
     keep_cells(dataset, rows);
   } else {
@@ -245,7 +247,8 @@ bool is_all_zero(const Values& values) {
 }
 
 std::string zero_message(const Findings& input) {
-  return FileError(input.path, "it holds nothing but zeros; check that the export is complete").what();
+  return FileError(input.path, "it holds nothing but zeros; check that the export is complete")
+      .what();
 }
 
 void tell(const Inspection& read, const Sources& sources, Journal& journal) {

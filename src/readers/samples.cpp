@@ -33,7 +33,8 @@ bool names_acquisitions(const std::string& column) {
 }
 
 bool names_depths(const std::string& column) {
-  return matches_any(fold(column), {"z", "zplane", "zslice", "zindex", "zstack", "plane", "globalz"});
+  return matches_any(fold(column),
+                     {"z", "zplane", "zslice", "zindex", "zstack", "plane", "globalz"});
 }
 
 /// Numbers the distinct keys of the rows in order of appearance.
@@ -203,7 +204,8 @@ class SampleSearch {
     // Numbers that start again in each field of view keep their cells apart too.
     std::erase_if(stacked, [&](const auto& entry) {
       return std::ranges::any_of(tiles, [&](std::size_t tile) {
-        const Grouping both = crossed(candidates_[entry.first[0]].grouping, candidates_[tile].grouping);
+        const Grouping both =
+            crossed(candidates_[entry.first[0]].grouping, candidates_[tile].grouping);
         return both(part.rows, part.rows.size() * 9 / 10).empty();
       });
     });
@@ -220,9 +222,11 @@ class SampleSearch {
     return stacked.empty() ? find_apart(overlay, varying, part) : choose(stacked);
   }
 
-  /// Groups that lie apart are samples if their name says so, or if they resemble each other, unlike
-  /// two kinds of tissue. Scattered fields of view are still one slide. The finest are taken.
-  std::vector<std::size_t> find_apart(const Overlay& overlay, const std::vector<std::size_t>& varying,
+  /// Groups that lie apart are samples if their name says so, or if they resemble each other,
+  /// unlike two kinds of tissue. Scattered fields of view are still one slide. The finest are
+  /// taken.
+  std::vector<std::size_t> find_apart(const Overlay& overlay,
+                                      const std::vector<std::size_t>& varying,
                                       const Part& part) const {
     const bool is_open = !has_sample_column_ && part.divided_by.empty() &&
                          !matches_any(input_.format, {"cosmx", "merscope"});
@@ -231,7 +235,8 @@ class SampleSearch {
     for (const std::size_t i : varying) {
       const Candidate& column = candidates_[i];
       const bool is_named = column.is_used || names_samples(column.name);
-      if (!column.is_used && (!is_open || matches_any(fold(column.name), {"*fov*", "*tile*", "*field*"})))
+      if (!column.is_used &&
+          (!is_open || matches_any(fold(column.name), {"*fov*", "*tile*", "*field*"})))
         continue;
       const auto evidence = overlay.weigh(column.grouping);
       if (std::pair(is_named, evidence.groups) <= best || !evidence.are_separate) continue;
@@ -251,11 +256,12 @@ class SampleSearch {
     double strongest = 0;
     for (const auto& [columns, evidence] : stacked)
       strongest = std::max(strongest, evidence.strength);
-    return std::ranges::min(stacked, {}, [&](const auto& entry) {
-             const Overlay::Evidence& evidence = entry.second;
-             return std::tuple(evidence.strength < 0.8 * strongest, evidence.groups,
-                               -evidence.strength);
-           })
+    return std::ranges::min(stacked, {},
+                            [&](const auto& entry) {
+                              const Overlay::Evidence& evidence = entry.second;
+                              return std::tuple(evidence.strength < 0.8 * strongest,
+                                                evidence.groups, -evidence.strength);
+                            })
         .first;
   }
 
@@ -315,7 +321,8 @@ class SampleSearch {
     std::multimap<std::string, const Part*> by_name;
     for (const Part& part : parts) {
       Names words;
-      if (dataset_.samples.levels.size() > 1) words.emplace_back(dataset_.samples.text(part.rows[0]));
+      if (dataset_.samples.levels.size() > 1)
+        words.emplace_back(dataset_.samples.text(part.rows[0]));
       for (const std::size_t i : part.divided_by) {
         const std::string_view level = columns.at(i).text(part.rows[0]);
         words.emplace_back(level.empty() ? "unnamed" : level);

@@ -28,7 +28,8 @@ template <class Numbers>
 std::string fingerprint_of(std::size_t rows, const Numbers& numbers) {
   std::uint64_t sum = 0;
   for (const auto number : numbers) {
-    if (!std::isnan(number)) sum += Random(std::bit_cast<std::uint32_t>(static_cast<float>(number)))();
+    if (!std::isnan(number))
+      sum += Random(std::bit_cast<std::uint32_t>(static_cast<float>(number)))();
   }
   return fmt::format("{}:{:x}", rows, sum);
 }
@@ -57,7 +58,8 @@ bool was_read(const Record& settings, const std::string& path) {
   return std::ranges::any_of(settings, [&](const auto& setting) {
     const auto* text = std::get_if<std::string>(&setting.second);
     const auto* texts = std::get_if<Names>(&setting.second);
-    return (text != nullptr && is_it(*text)) || (texts != nullptr && std::ranges::any_of(*texts, is_it));
+    return (text != nullptr && is_it(*text)) ||
+           (texts != nullptr && std::ranges::any_of(*texts, is_it));
   });
 }
 
@@ -125,8 +127,10 @@ void Amendment::make_room(const std::string& slot, const std::string& name) {
     if (target_ == Target::copy) {
       journal_.note(fmt::format("the input's own {} is kept as {}", path, moved_to_.back()));
     } else {
-      journal_.warn(fmt::format("{0}['{1}'] was not written by Parcella, or has been changed, so it is kept as {0}['{2}']",
-                                slot, name, moved));
+      journal_.warn(
+          fmt::format("{0}['{1}'] was not written by Parcella, or has been changed, so it is kept "
+                      "as {0}['{2}']",
+                      slot, name, moved));
     }
   }
   if (slot == "obs") editor_.remove("uns", colors);

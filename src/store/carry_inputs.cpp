@@ -108,9 +108,8 @@ class Assembler {
   }
 
   bool all_have(const std::string& element) const {
-    return all_are_anndata_ &&
-           std::all_of(inputs_.begin(), inputs_.end(),
-                       [&](const auto& input) { return input->has(element); });
+    return all_are_anndata_ && std::all_of(inputs_.begin(), inputs_.end(),
+                                           [&](const auto& input) { return input->has(element); });
   }
 
   void write_layers(const Node& root, const Names& features) const {

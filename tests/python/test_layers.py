@@ -25,7 +25,7 @@ def test_a_layer_includes_only_those_below_it():
     found = includes(ROOT / "src") + includes(ROOT / "include")
     assert len(found) > 500
     upwards = [(str(file), name) for file, name in found if rank(name) > rank(file)]
-    assert set(upwards) <= {("io/anndata/anndata_file.hpp", "parcella/readers/read.hpp")}
+    assert upwards == []
 
 
 def test_the_public_headers_and_the_command_line_need_no_private_header():

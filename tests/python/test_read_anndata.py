@@ -190,7 +190,10 @@ def test_a_stores_fields_are_one_slide_and_its_instances_the_ids(cli, tmp_path):
     result = ad.read_h5ad(tmp_path / "out/result.h5ad")
     np.testing.assert_array_equal(result.layers["twice"], adata.layers["twice"])
     assert result.uns["note"] == "kept"
-    assert pc.read([store, spatialdata_store(tmp_path / "t.zarr", adata)]).uns["inputs"]["t"]["note"] == "kept"
+    assert (
+        pc.read([store, spatialdata_store(tmp_path / "t.zarr", adata)]).uns["inputs"]["t"]["note"]
+        == "kept"
+    )
 
 
 def text_coordinates(adata):
@@ -211,7 +214,9 @@ def constant_z(adata):
 
 
 def with_features(adata, names, **var):
-    noise = np.random.default_rng(0).poisson(np.random.default_rng(1).gamma(1, 999, (adata.n_obs, len(names))))
+    noise = np.random.default_rng(0).poisson(
+        np.random.default_rng(1).gamma(1, 999, (adata.n_obs, len(names)))
+    )
     var = pd.DataFrame(var, index=[*adata.var_names, *names])
     return ad.AnnData(np.c_[adata.X, noise].astype("f4"), adata.obs, var, obsm=adata.obsm)
 
@@ -238,7 +243,16 @@ def mitochondrial_gene_by_id(adata):
 
 @pytest.mark.parametrize(
     "change",
-    [text_coordinates, frame_of_coordinates, coordinates_in_obs, constant_z, antibodies, controls, counterstain, mitochondrial_gene_by_id],
+    [
+        text_coordinates,
+        frame_of_coordinates,
+        coordinates_in_obs,
+        constant_z,
+        antibodies,
+        controls,
+        counterstain,
+        mitochondrial_gene_by_id,
+    ],
 )
 def test_an_anndata_as_users_have_it_gets_the_labels_of_a_clean_one(cli, tmp_path, change):
     clean, adata = stripes(n_side=20), stripes(n_side=20)

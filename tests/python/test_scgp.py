@@ -123,29 +123,6 @@ def test_cell_types_alone_are_enough():
     assert adjusted_rand_score(adata.obs["truth"], found) > 0.6
 
 
-def visium_like(seed, offset):
-    adata = stripes(seed=seed)
-    row, column = np.divmod(np.arange(adata.n_obs), 40)
-    adata.obsm["spatial"] = np.c_[column + row % 2 / 2, row * np.sqrt(0.75)] * 100 + offset
-    return adata
-
-
-@pytest.mark.parametrize(
-    "sections",
-    [
-        lambda: [stripes(), stripes()],
-        lambda: [visium_like(0, 0), visium_like(1, [13, 21])],
-        lambda: [stripes(seed=0), stripes(seed=1, axis=1)],
-    ],
-    ids=["same positions", "shifted grids", "unrelated cells"],
-)
-def test_stacked_sections_are_refused_until_named(sections):
-    stacked = ad.concat(sections(), label="slide", index_unique="-")
-    with pytest.raises(ValueError, match="`library_key`"):
-        domains(stacked, n_domains=4)
-    assert domains(stacked, n_domains=4, library_key="slide").nunique() == 4
-
-
 @pytest.mark.parametrize("column", ["cell_type", "truth"])
 def test_one_section_sorted_by_a_label_is_not_taken_for_a_stack(shared_data, column):
     for name in ("osmfish", "merfish_genes"):

@@ -196,7 +196,8 @@ std::optional<Node> AnnDataFile::find(const std::string& path) const {
   auto node = root_.find(path);
   if (!node && path.starts_with("raw/")) node = root_.find("raw." + path.substr(4));
   // A matrix that is None was once stored as a scalar.
-  return node && path == "X" && !node->is_group() && node->shape().size() != 2 ? std::nullopt : node;
+  return node && path == "X" && !node->is_group() && node->shape().size() != 2 ? std::nullopt
+                                                                               : node;
 }
 
 Node AnnDataFile::at(const std::string& path) const {

@@ -43,7 +43,8 @@ class AnnDataFile final : public AnnData {
 
 /// An h5ad file, a Zarr store, or the named table of a SpatialData store.
 std::shared_ptr<const AnnData> open_anndata(const std::filesystem::path& path,
-                                            const std::string& table, const ForeignReaders& foreign);
+                                            const std::string& table,
+                                            const ForeignReaders& foreign);
 
 /// The root of an HDF5 file that has the AnnData's `uns`. One that is in no file is written to
 /// `scratch`, which is gone again on return.

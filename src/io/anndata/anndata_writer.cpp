@@ -155,7 +155,8 @@ void FileEditor::write(const std::string& slot, const std::string& name, const E
   Node parent = file_.root();
   for (const fs::path& part : fs::path(slot)) parent = dictionary(parent, part);
   const std::string key = element_name(name);
-  if (slot == "obs" && parent.text_attribute("_index") == key && !contains(file_.names(slot), key)) {
+  if (slot == "obs" && parent.text_attribute("_index") == key &&
+      !contains(file_.names(slot), key)) {
     const std::string moved = unused_name(key, parent.names(), kMovedPrefix);
     parent.rename(key, moved);
     parent.set_attribute("_index", moved);
