@@ -411,7 +411,7 @@ Dataset read_inputs(const std::vector<fs::path>& inputs, const ReadOptions& opti
 
 Dataset read_anndata(const AnnData& anndata, const ReadOptions& options, Journal& journal) {
   const auto read = [&](Input& input) { return read_anndata(anndata, input); };
-  return require_values(read_sources({{"anndata", "adata", "sample", read}}, options, journal));
+  return read_sources({{"anndata", "adata", "sample", read}}, options, journal).dataset;
 }
 
 Dataset read_sample(const SheetRow& row, const ReadOptions& options, Journal& journal) {
