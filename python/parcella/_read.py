@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import anndata as ad
 import h5py
@@ -14,6 +14,7 @@ from anndata.utils import make_index_unique
 
 from parcella import _core, _keys
 from parcella._from_dataset import describe_source, to_anndata, to_matrix
+from parcella._in_memory import InMemory
 from parcella._job import running
 
 AnyPath = str | os.PathLike[str]
@@ -56,7 +57,7 @@ def read(
     markers, compartment, statistic
         A table's features: columns by name or wildcard, or else a kind of measurement.
     feature_types
-        Of a 10x matrix. By default "Gene Expression".
+        Of a 10x matrix. By default "Gene Expression"; of an AnnData, all are returned.
     table
         The table of a SpatialData store.
     bin_size, min_tissue, segmented
@@ -110,7 +111,7 @@ def _read_whole(
         return None
     values = found.dataset.values
     if found.formats == ["zarr"]:
-        adata = options.read_zarr(path).adata
+        adata = cast(InMemory, options.read_zarr(path)).adata
         return adata if adata.n_obs == values.shape[0] else None
     with h5py.File(path, "r", locking=False) as file:
         if file.attrs.get("encoding-type") != "anndata":
