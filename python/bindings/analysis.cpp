@@ -63,7 +63,8 @@ void bind_results(nb::module_& module) {
       .def_ro("composition", &Shapes::composition)
       .def("cell_instances", [](const Shapes& self) { return to_array(self.cell_instances); })
       .def("border_distances", [](const Shapes& self) { return to_array(self.border_distances); })
-      .def("geojson", &to_geojson, nb::call_guard<nb::gil_scoped_release>());
+      .def("geojson", &to_geojson, nb::arg("domains"), nb::arg("sample"), nb::arg("scale").none(),
+           nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Stack>(module, "Stack")
       .def_ro("sections", &Stack::sections)
       .def("coordinates", [](const Stack& self) { return to_array(self.coordinates); });

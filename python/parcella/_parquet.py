@@ -15,23 +15,38 @@ _VALUES_AT_ONCE = 1 << 19
 
 def column_names(path: Path) -> list[str]:
     """Those that hold one value in each row."""
-    return [field.name for field in pq.read_schema(path) if not pa.types.is_nested(field.type)]
+    return [
+        field.name
+        for field in pq.read_schema(_unzipped(path))
+        if not pa.types.is_nested(field.type)
+    ]
 
 
 def batches(path: Path, columns: list[str]) -> Iterator[_core.Table]:
+    source = _unzipped(path)
     rows = max(1024, _VALUES_AT_ONCE // max(1, len(columns)))
     # A gene's name is then decoded once, and not for each of its transcripts.
     texts = [
         field.name
-        for field in pq.read_schema(path)
+        for field in pq.read_schema(source)
         if field.name in columns and field.type in (pa.string(), pa.binary())
     ]
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20, read_dictionary=texts) as file:
+    with pq.ParquetFile(
+        source, pre_buffer=False, buffer_size=1 << 20, read_dictionary=texts
+    ) as file:
         for batch in file.iter_batches(rows, columns=columns, use_threads=False):
             table = _core.Table()
             for name in columns:
                 _add_column(table, name, batch.column(name))
             yield table
+
+
+def _unzipped(path: Path) -> Any:
+    """Parquet is read from its end, so a gzipped file is unzipped into memory."""
+    with open(path, "rb") as file:
+        if file.read(4) == b"PAR1":
+            return path
+    return pa.BufferReader(pa.input_stream(str(path), compression="gzip").read_buffer())
 
 
 def _add_column(table: _core.Table, name: str, column: Any) -> None:

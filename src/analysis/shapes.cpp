@@ -162,6 +162,17 @@ void add_amounts(Table& composition, const std::string& name, const std::vector<
   composition.set(name + "_share", std::move(shares));
 }
 
+void divide_positions(Piece& piece, double unit) {
+  const auto divide = [&](auto& point) {
+    for (double& coordinate : point) coordinate /= unit;
+  };
+  divide(piece.center);
+  for (Polygon& polygon : piece.outline) {
+    std::for_each(polygon.shell.begin(), polygon.shell.end(), divide);
+    for (Ring& hole : polygon.holes) std::for_each(hole.begin(), hole.end(), divide);
+  }
+}
+
 }  // namespace
 
 OptionTable options_of(ShapeOptions& options) {
@@ -197,6 +208,7 @@ Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
             "n_holes", "elongation", "thickness", "thickness_iqr", "volume", "length_unit"});
   for (Index at = 0; at < static_cast<Index>(samples.size()); ++at) {
     Sample& sample = samples[at];
+    shapes.to_pixels.push_back(map_to_pixels(dataset, cells[at]));
     std::stable_sort(sample.pieces.begin(), sample.pieces.end(),
                      [](const Piece& a, const Piece& b) { return a.domain < b.domain; });
     for (Piece& piece : sample.pieces) {
@@ -206,6 +218,7 @@ Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
         if (is_instance) shapes.cell_instances[sample.cells[member]] = shapes.instances.size();
       }
       if (!is_instance) continue;
+      divide_positions(piece, input_unit(dataset, at));
       shapes.instances.push_back({at, piece.domain, std::move(piece.outline)});
       ++counts[at * domains.levels.size() + piece.domain];
       rows.add(shapes.instances.size(), dataset.samples.levels[at], domains.levels[piece.domain],

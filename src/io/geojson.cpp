@@ -1,11 +1,11 @@
 #include "io/geojson.hpp"
 
 #include <cmath>
-#include <cstring>
-#include <fstream>
+#include <istream>
 #include <nlohmann/json.hpp>
 
-#include "io/text/table_file.hpp"
+#include "io/files.hpp"
+#include "io/text/gzip_reader.hpp"
 #include "parcella/core/parallel.hpp"
 
 namespace parcella {
@@ -50,6 +50,8 @@ Shape to_shape(const Json& feature) {
   add_polygons(feature.at("geometry"), shape);
   const auto properties = feature.find("properties");
   if (properties == feature.end()) return shape;
+  shape.is_from_qupath = properties->contains("objectType") ||
+                         properties->contains("object_type") || properties->contains("isLocked");
   const auto id = properties->find("cell_id");
   if (id != properties->end() && id->is_number_integer()) shape.cell_id = id->get<std::int64_t>();
   return shape;
@@ -58,8 +60,9 @@ Shape to_shape(const Json& feature) {
 template <class Work>
 auto reading_json(const std::filesystem::path& file, const char* format, const Work& work) {
   return naming_file(file, [&] {
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream || std::filesystem::is_directory(file))
+    GzipReader bytes(file);
+    std::istream stream(&bytes);
+    if (!bytes.is_open() || std::filesystem::is_directory(file))
       fail("it cannot be opened as a file; check the path");
     try {
       return work(stream);

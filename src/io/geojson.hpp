@@ -16,6 +16,7 @@ using Point = Ring::value_type;
 /// One GeoJSON feature. Points and lines give it no polygon.
 struct Shape {
   std::optional<std::int64_t> cell_id;
+  bool is_from_qupath = false;    ///< Then it is in the pixels of the image.
   std::vector<Polygon> polygons;  ///< Their rings run either way round.
 };
 

@@ -52,13 +52,12 @@ Names join_ids(Rows& rows, std::size_t parts) {
   return ids;
 }
 
+[[noreturn]] void fail_on_totals(const fs::path& file) {
+  throw FileError(file, "its last row holds totals, and no measurement; remove that row");
+}
+
 /// A spreadsheet's last row of sums or means would be read as a cell.
 bool ends_in_totals(const Dataset& cells) {
-  if (!cells.cell_ids.empty() &&
-      matches_any(fold(cells.cell_ids.back()),
-                  {"total", "totals", "grandtotal", "sum", "mean", "average"})) {
-    return true;
-  }
   if (cells.size() < kFewestRowsWithTotals) return false;
   const std::size_t last = cells.size() - 1;
   for (const std::size_t axis : {0, 1}) {
@@ -82,6 +81,12 @@ void note_preamble(const TableFile& file, Input& input) {
 }
 
 }  // namespace
+
+void refuse_totals(const fs::path& file, const std::string& name) {
+  if (matches_any(fold(name), {"total", "totals", "grandtotal", "subtotal", "sum", "summe",
+                               "gesamt", "mean", "average"}))
+    fail_on_totals(file);
+}
 
 Dataset read_cells(const TableFile& file, const TableLayout& layout, Input& input) {
   Selection selection{.sparse = layout.sparse};
@@ -118,8 +123,8 @@ Dataset read_cells(const TableFile& file, const TableLayout& layout, Input& inpu
       }
     }
   }
-  if (ends_in_totals(cells))
-    throw FileError(file.path(), "its last row holds totals, not a cell; remove that row");
+  if (!cells.cell_ids.empty()) refuse_totals(file.path(), cells.cell_ids.back());
+  if (ends_in_totals(cells)) fail_on_totals(file.path());
   if (layout.sample) {
     Categorical& samples = rows.labels(slot++);
     if (!samples.levels.empty()) cells.samples = std::move(samples);
@@ -171,7 +176,7 @@ std::vector<Index> match_ids(const Dataset& cells, const Dataset& other,
 }
 
 void attach_positions(Dataset& cells, const Dataset& positions, const fs::path& positions_file,
-                      Input& input) {
+                      Input& input, std::size_t spare) {
   std::vector<Index> rows = match_ids(cells, positions, positions_file);
   const std::string file = positions_file.filename().string();
   input.filter_cells(
@@ -185,6 +190,13 @@ void attach_positions(Dataset& cells, const Dataset& positions, const fs::path& 
   if (positions.cell_ids.size() > rows.size()) {
     input.omissions.push_back({"positions", positions.cell_ids.size() - rows.size(),
                                "in " + file + ", but not in the matrix"});
+  }
+  if (const std::size_t due = positions.cell_ids.size() - spare;
+      due > rows.size() + rows.size() / 100) {
+    input.warnings.push_back(
+        fmt::format("{} of the {} cells in {} have no values and are left out; check that the "
+                    "export is complete",
+                    due - rows.size(), due, file));
   }
   cells.coordinates = take_rows(positions.coordinates, rows);
   if (positions.samples.size() > 0) cells.samples = to_categorical(take(positions.samples, rows));

@@ -27,9 +27,12 @@ std::vector<Index> match_ids(const Dataset& cells, const Dataset& other,
                              const fs::path& other_file);
 
 /// Gives the cells the coordinates, samples and annotations of the rows with their ids. Cells and
-/// rows that have no match are left out, and reported.
+/// rows that have no match are left out, and reported. `spare` rows are meant to have no cell.
 void attach_positions(Dataset& cells, const Dataset& positions, const fs::path& positions_file,
-                      Input& input);
+                      Input& input, std::size_t spare = 0);
+
+/// Throws InputError if a row's id or gene is a spreadsheet's word for its sums or means.
+void refuse_totals(const fs::path& file, const std::string& name);
 
 // For tables that follow no instrument's layout. Options take precedence over the guesses.
 
@@ -37,6 +40,15 @@ void attach_positions(Dataset& cells, const Dataset& positions, const fs::path& 
 TableLayout guess_keys(const TableFile& file, const ReadOptions& options);
 /// Adds as features the numeric columns that are no ids, flags, labels or shape measurements.
 void guess_features(const TableFile& file, TableLayout& layout, Input& input);
+/// Every column's profile. Those of `columns` whose first rows leave a doubt are read to the end,
+/// so that the order of the rows decides nothing.
+std::vector<ColumnProfile> survey_columns(const TableFile& file,
+                                          const std::vector<std::size_t>& columns);
+/// Makes annotations of the guessed features that copy a coordinate, or number or group the cells,
+/// and marks what else is no marker.
+void settle_features(Dataset& cells, Input& input);
+/// Makes annotations of the features that have one value in each sample, and returns their names.
+Names annotate_with_sample_values(Dataset& cells);
 /// Puts --id-column, --coordinates, --sample-key and --markers in place of the layout's own.
 void apply_selectors(const TableFile& file, TableLayout& layout, Input& input,
                      bool has_features = true);

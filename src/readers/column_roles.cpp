@@ -6,6 +6,9 @@
 namespace parcella {
 namespace {
 
+/// More columns of whole numbers than this are genes.
+constexpr std::size_t kWidestPanel = 100;
+
 std::vector<std::vector<std::size_t>> guess_axes(const TableFile& file) {
   std::vector<std::vector<std::size_t>> axes;
   for (const std::size_t column : find_coordinate_columns(file.names())) {
@@ -33,73 +36,51 @@ bool is_key(const TableLayout& layout, std::size_t column) {
 // The patterns are long or whole, so that they spare genes such as AREG, MAX, BID and ID1.
 bool names_no_marker(const std::string& name) {
   const std::string key = fold(name);
-  const bool is_shape = matches_any(
-      key, {"*area*",      "*axis*",        "*perimeter*",   "*eccentric*",  "*solidity*",
-            "*extent",     "*orientation*", "*circularity*", "*roundness*",  "*compactness*",
-            "*convex*",    "*concav*",      "*diameter*",    "*caliper*",    "*feret*",
-            "*volume*",    "*size",         "*sizes",        "*width*",      "*height*",
-            "*length*",    "*radius*",      "*aspectratio*", "*elongation*", "*formfactor*",
-            "eulernumber", "bbox*"});
-  const bool is_place =
-      matches_any(key, {"*centroid*",     "[xyz]",          "xx",        "yy",         "zz",
-                        "[xyz]m[ia][nx]", "m[ia][nx][xyz]", "*local*px", "*global*",   "[xyz]local",
-                        "[xyz]tile*",     "[xyz][um]m",     "[xyz]px",   "*position*", "*coord*",
-                        "center[xyz]*",   "*distance*",     "row",       "col",        "column",
-                        "array[rc]o[wl]", "image[rc]o[wl]", "pxl*",      "umap*",      "tsne*"});
-  const bool is_label = matches_any(key, {"",
-                                          "id",
-                                          "cellid",
-                                          "objectid",
-                                          "sampleid",
-                                          "index",
-                                          "cell",
-                                          "object*",
-                                          "unnamed*",
-                                          "*number",
-                                          "*cluster*",
-                                          "leiden*",
-                                          "louvain*",
-                                          "*label*",
-                                          "*phenotype*",
-                                          "*celltype*",
-                                          "*annotation*",
-                                          "class",
-                                          "classification",
-                                          "truth",
-                                          "domain*",
-                                          "niche*",
-                                          "neighbo*",
-                                          "confidence",
-                                          "fov*",
-                                          "region*",
-                                          "roi*",
-                                          "tile*",
-                                          "batch*",
-                                          "sample*",
-                                          "patient*",
-                                          "donor*",
-                                          "slide*",
-                                          "image*",
-                                          "section*",
-                                          "core",
-                                          "group",
-                                          "condition",
-                                          "stage",
-                                          "grade",
-                                          "age",
-                                          "sex",
-                                          "time",
-                                          "replicate",
-                                          "*positiv*",
-                                          "intissue",
-                                          "*flag*",
-                                          "qc*",
-                                          "*counts",
-                                          "ncount*",
-                                          "nfeature*",
-                                          "ngenes*",
-                                          "transcriptcount"});
-  return is_shape || is_place || is_label || ends_with_id(name) || matches(name, "is_*");
+  if (matches_any(key, {"*clusterin", "*clusterin[!dgf]*", "*flagell*"})) return false;
+  // clang-format off
+  const bool is_shape = matches_any(key, {
+      "*area*", "*axis*", "*perimeter*", "*eccentric*", "*solidity*", "*extent", "*orientation*",
+      "*circularity*", "*roundness*", "*compactness*", "*convex*", "*concav*", "*diameter*",
+      "*caliper*", "*feret*", "*volume*", "*size", "*sizes", "*width*", "*height*", "*length*",
+      "*radius*", "*aspectratio*", "*elongation*", "*formfactor*", "eulernumber", "bbox*",
+      "*boundingbox*", "*sphericity*", "*ellipticity*", "*flatness*", "*asymmetry*", "*anisotropy*",
+      "*homogeneity*", "moments*", "inertiatensor*", "texture*", "granularity*", "*voxels*"});
+  const bool is_place = matches_any(key, {
+      "*centroid*", "[xyz]", "xx", "yy", "zz", "[xyz]m[ia][nx]", "m[ia][nx][xyz]", "*local*px",
+      "*global*", "[xyz]local", "[xyz]tile*", "*withintile*", "[xyz][um]m", "[xyz]px", "*position*",
+      "pos[xyz]", "sdim[xyz]", "location*", "*coord*", "center[xyz]*", "*distance*", "row", "col",
+      "column", "array[rc]o[wl]", "image[rc]o[wl]", "pxl*", "umap*", "tsne*"});
+  const bool is_label = matches_any(key, {
+      "", "id", "cellid", "objectid", "sampleid", "index*", "cell", "object*", "unnamed*",
+      "*number", "*cluster*", "leiden*", "louvain*", "*label*", "*phenotype*", "*celltype*",
+      "*annotation*", "class", "classification", "truth", "domain*", "niche*", "neighbo*",
+      "confidence", "fov*", "region*", "roi*", "tile*", "batch*", "sample*", "patient*", "donor*",
+      "slide*", "image*", "section*", "core", "group", "condition", "stage", "grade", "age", "sex",
+      "time", "replicate", "metadata*", "parent*", "children*"});
+  const bool is_quality = matches_any(key, {
+      "*positiv*", "intissue", "*flag*", "qc*", "*counts", "ncount*", "nfeature*", "ngenes*",
+      "transcriptcount", "total", "sum", "pctcounts*", "percentm*", "percentrib*", "doublet*"});
+  // clang-format on
+  return is_shape || is_place || is_label || is_quality || ends_with_id(name) ||
+         matches(name, "is_*");
+}
+
+std::vector<ColumnProfile> survey_columns(const TableFile& file,
+                                          const std::vector<std::size_t>& columns) {
+  std::size_t whole = 0;
+  std::size_t fractional = 0;
+  for (const std::size_t column : columns) {
+    if (file.profile(column).is_numeric) ++(file.profile(column).is_whole ? whole : fractional);
+  }
+  // A few whole numbers may be a flag or a failed stain, but are in no doubt among counts.
+  const bool has_counts = fractional == 0 || (whole > kWidestPanel && whole > fractional);
+  std::vector<std::size_t> doubtful;
+  std::copy_if(columns.begin(), columns.end(), std::back_inserter(doubtful),
+               [&](std::size_t column) {
+                 const ColumnProfile& first = file.profile(column);
+                 return !first.is_numeric || (first.is_whole && first.has_few_kinds && !has_counts);
+               });
+  return file.profile_all_rows(doubtful);
 }
 
 void select_markers(const TableFile& file, TableLayout& layout, const Names& patterns) {
@@ -149,31 +130,33 @@ TableLayout guess_keys(const TableFile& file, const ReadOptions& options) {
 }
 
 void guess_features(const TableFile& file, TableLayout& layout, Input& input) {
+  const auto is_named_otherwise = [&](std::size_t column) {
+    return names_no_marker(file.names()[column]) || input.asks_for(file.names()[column]);
+  };
   std::vector<std::size_t> candidates;
-  Names others;
   for (std::size_t column = 0; column < file.width(); ++column) {
-    const ColumnProfile& profile = file.profile(column);
-    if (is_key(layout, column) || (!profile.is_numeric && !profile.is_empty)) continue;
-    if (profile.is_empty || names_no_marker(file.names()[column]) ||
-        input.asks_for(file.names()[column])) {
-      if (!file.names()[column].empty()) others.push_back(file.names()[column]);
-    } else {
-      candidates.push_back(column);
-    }
+    if (!is_key(layout, column) && !is_named_otherwise(column)) candidates.push_back(column);
   }
+  const auto profiles = survey_columns(file, candidates);
+  std::erase_if(candidates, [&](std::size_t column) { return !profiles[column].is_numeric; });
   const std::size_t whole =
       std::count_if(candidates.begin(), candidates.end(),
-                    [&](std::size_t column) { return file.profile(column).is_whole; });
-  for (const std::size_t column : candidates) {
+                    [&](std::size_t column) { return profiles[column].is_whole; });
+  const bool are_measured = 2 * whole <= candidates.size() && whole < candidates.size();
+  Names others;
+  for (std::size_t column = 0; column < file.width(); ++column) {
+    const ColumnProfile& profile = profiles[column];
     // Among measured intensities, a few small whole numbers are a flag or a cluster.
-    if (2 * whole <= candidates.size() && whole < candidates.size() &&
-        file.profile(column).is_label_like) {
-      others.push_back(file.names()[column]);
-    } else {
+    if (std::binary_search(candidates.begin(), candidates.end(), column) &&
+        !(are_measured && profile.is_label_like)) {
       layout.features.emplace_back(column, file.names()[column]);
+    } else if (!is_key(layout, column) && (profile.is_numeric || profile.is_empty) &&
+               !file.names()[column].empty()) {
+      others.push_back(file.names()[column]);
     }
   }
-  layout.sparse = whole == candidates.size() && whole > 100;
+  layout.sparse = whole == candidates.size() && whole > kWidestPanel;
+  input.has_guessed_features = input.options.markers.empty();
   if (!others.empty() && input.options.markers.empty()) {
     input.notes.push_back(
         fmt::format("columns kept as annotations, not as features (see `markers`): {}",

@@ -149,18 +149,21 @@ std::string name_from_prefix(const std::string& prefix, const fs::path& folder) 
 
 bool is_table(const fs::path& path) {
   return matches_any(path.filename().string(),
-                     {"*.[ct]sv", "*.[ct]sv.gz", "*.txt", "*.txt.gz", "*.parquet"});
+                     {"*.[ct]sv", "*.[ct]sv.gz", "*.txt", "*.txt.gz", "*.parquet", "*.parquet.gz"});
 }
 
 std::optional<fs::path> find_table(const fs::path& folder, const std::string& stem,
                                    const ReadOptions& options) {
+  const auto is_parquet = [](const fs::path& file) {
+    return matches(file.filename().string(), "*.parquet*");
+  };
   std::optional<fs::path> best;
   for (const fs::path& file : find_files(folder, stem + ".*")) {
     if (!is_table(file) || stem_of(file).size() != stem.size()) continue;
     // Starting Python's reader takes longer than parsing a small text.
-    const bool is_better = best && file.extension() == ".parquet"
+    const bool is_better = best && is_parquet(file)
                                ? options.foreign.parquet_rows && fs::file_size(file) > kLargeTable
-                               : !best || best->extension() == ".parquet";
+                               : !best || is_parquet(*best);
     if (is_better) best = file;
   }
   return best;

@@ -308,8 +308,13 @@ Dataset read_image(const fs::path& path, Input& input) {
         "it has one channel; if it is a mask, give it with `mask` beside its image, and if each "
         "marker has a file of its own, stack them into one TIFF");
   }
+  if (image.may_be_stack && options.channels.empty()) {
+    fail(
+        "its {} planes are not labelled as channels, and may be z or time; if they are channels, "
+        "name them with `channels`, and else export one plane or a projection",
+        image.channels.size());
+  }
   input.set_unit("pixel", image.um_per_pixel);
-  input.warnings = image.warnings;
   Names names = options.channels.empty()
                     ? image.channels
                     : read_channel_names(options.channels, image.channels.size());

@@ -1,121 +1,11 @@
 #include "readers/imaging_tables.hpp"
 
-#include <cctype>
 #include <map>
+
+#include "readers/measurement_names.hpp"
 
 namespace parcella {
 namespace {
-
-/// What a column measures. The last two are in small letters.
-struct Measurement {
-  std::string marker;
-  std::string compartment = "cell";
-  std::string statistic = "mean";
-};
-using Parse = std::optional<Measurement> (*)(const TableFile& file, std::size_t column);
-
-struct Word {
-  std::string text;  ///< In small letters.
-  std::size_t begin;
-  std::size_t end;
-};
-
-std::vector<Word> words_of(const std::string& name) {
-  const auto is_letter = [&](std::size_t i) {
-    return std::isalnum(static_cast<unsigned char>(name[i])) != 0 || (name[i] & 0x80) != 0;
-  };
-  std::vector<Word> words;
-  for (std::size_t begin = 0, end = 0; begin < name.size(); begin = ++end) {
-    while (end < name.size() && is_letter(end)) ++end;
-    if (end > begin) words.push_back({lower_case(name.substr(begin, end - begin)), begin, end});
-  }
-  return words;
-}
-
-bool is_compartment(const Word& word) {
-  return matches_any(word.text, {"cell", "nucleus", "cytoplasm", "membrane"});
-}
-
-/// Where the words of the statistic start, if the name ends in one, or in one and a parenthesis.
-std::optional<std::size_t> find_statistic(const std::string& name, const std::vector<Word>& words) {
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    const std::string pair = i + 1 < words.size() ? words[i].text + words[i + 1].text : "";
-    const bool has_two = pair == "stddev" || pair == "numspots";
-    if (!has_two && !matches_any(words[i].text, {"mean", "median", "min", "max", "sum", "total",
-                                                 "range", "variance", "intensity"}))
-      continue;
-    const std::size_t last = has_two ? i + 1 : i;
-    if (last + 1 == words.size() || matches_any(name.substr(words[last].end), {" (*", "..*"}))
-      return i;
-  }
-  return std::nullopt;
-}
-
-/// "Cell: CD8 mean", "CD8: Cell: Mean", "CD8: Mean", "Entire Cell CD8 Mean (Normalized Counts)" and
-/// "CD8 Nucleus Intensity", and the same after R has put dots for the punctuation.
-std::optional<Measurement> parse_words(const TableFile& file, std::size_t column) {
-  const std::string& name = file.names()[column];
-  const std::vector<Word> words = words_of(name);
-  const auto statistic = find_statistic(name, words);
-  if (!statistic || matches_any(words[0].text, {"smoothed", "delaunay", "cluster", "subcellular",
-                                                "distance", "nearest"})) {
-    return std::nullopt;
-  }
-  Measurement measurement{.statistic = words[*statistic].text};
-  if (measurement.statistic == "intensity") measurement.statistic = "mean";
-  if (measurement.statistic == "std" || measurement.statistic == "num")
-    measurement.statistic += " " + words[*statistic + 1].text;
-  std::size_t begin = 0;
-  std::size_t end = words[*statistic].begin;
-  const std::size_t first = words[0].text == "entire" ? 1 : 0;
-  if (is_compartment(words[*statistic - 1]) && *statistic - 1 > first) {
-    measurement.compartment = words[*statistic - 1].text;
-    end = words[*statistic - 1].begin;
-  } else if (is_compartment(words[first])) {
-    measurement.compartment = words[first].text;
-    begin = std::min(words[first].end, end);
-  }
-  const std::string marker = name.substr(begin, end - begin);
-  const std::size_t start = marker.find_first_not_of(" :._");
-  if (start == std::string::npos) return std::nullopt;
-  measurement.marker = marker.substr(start, marker.find_last_not_of(" :._") + 1 - start);
-  if (matches(measurement.marker, "*area*")) return std::nullopt;
-  return measurement;
-}
-
-/// The columns between the id and the centroid, as in "CD8", "CD8_cellRingMask" and
-/// "CD8_gini_index".
-std::optional<Measurement> parse_mcmicro(const TableFile& file, std::size_t column) {
-  if (column <= file.find({"cellid"}) || column >= file.find({"xcentroid"}) ||
-      !file.profile(column).is_numeric) {
-    return std::nullopt;
-  }
-  Measurement measurement{file.names()[column]};
-  std::string& marker = measurement.marker;
-  for (const auto& [ending, statistic] : {std::pair("_intensity_median", "median"),
-                                          {"_median_intensity", "median"},
-                                          {"_intensity_sum", "sum"},
-                                          {"_gini_index", "gini"}}) {
-    if (const std::size_t at = lower_case(marker).find(ending); at != std::string::npos) {
-      marker.erase(at, std::string_view(ending).size());
-      measurement.statistic = statistic;
-    }
-  }
-  if (const std::size_t at = marker.rfind('_');
-      at != std::string::npos && at > 0 && matches(marker.substr(at), "_?*mask")) {
-    measurement.compartment = lower_case(marker.substr(at + 1, marker.size() - at - 5));
-    marker.resize(at);
-  }
-  return names_no_marker(marker) ? std::nullopt : std::optional(measurement);
-}
-
-/// "cyc002_ch003:CD8".
-std::optional<Measurement> parse_codex(const TableFile& file, std::size_t column) {
-  const std::string& name = file.names()[column];
-  const std::size_t colon = name.find_first_of(":.");
-  if (!matches_any(name, {"cyc[0-9_]*"}) || colon == std::string::npos) return std::nullopt;
-  return Measurement{name.substr(colon + 1)};
-}
 
 /// Columns are given by their keys, and of several the first that is there counts.
 struct Description {
@@ -125,8 +15,8 @@ struct Description {
   std::vector<std::vector<const char*>> x;  ///< The position is the mean of these.
   std::vector<std::vector<const char*>> y;
   std::vector<const char*> sample;
-  Parse parse;                       ///< Where it finds nothing, the features are guessed.
-  std::vector<const char*> dropped;  ///< Markers that measure nothing.
+  Measurements (*parse)(const TableFile&);  ///< Where it finds nothing, the features are guessed.
+  std::vector<const char*> dropped;         ///< Markers that measure nothing.
 };
 
 const std::vector<Description>& descriptions() {
@@ -137,7 +27,7 @@ const std::vector<Description>& descriptions() {
        {{"cellxposition"}},
        {{"cellyposition"}},
        {"annotationid", "samplename"},
-       parse_words,
+       worded_measurements,
        {"autofluorescence"}},
       {"halo",
        {"xmin", "xmax", "objectid"},
@@ -145,22 +35,45 @@ const std::vector<Description>& descriptions() {
        {{"xmin"}, {"xmax"}},
        {{"ymin"}, {"ymax"}},
        {"imagelocation", "imagefilename"},
-       parse_words},
+       worded_measurements},
       {"mcmicro",
        {"cellid", "xcentroid", "majoraxislength"},
        {"cellid"},
        {{"xcentroid"}},
        {{"ycentroid"}},
        {"imageid"},
-       parse_mcmicro},
+       mcmicro_measurements},
+      // CODEX's z is the plane of best focus, and no coordinate.
       {"codex",
        {"xx", "yy"},
        {"cellidcellid", "cellid"},
        {{"xx"}},
        {{"yy"}},
-       {"regionregion", "samplextileytile"},
-       parse_codex,
+       {"filename", "regionregion", "region", "samplextileytile"},
+       codex_measurements,
        {"blank*", "empty*"}},
+      {"codex",
+       {"cyc[0-9]*ch[0-9]*"},
+       {"cellid"},
+       {{"x"}},
+       {{"y"}},
+       {"region"},
+       codex_measurements,
+       {"blank*", "empty*"}},
+      {"codex",
+       {"region", "z", "tilen[ur]*"},
+       {"cellid"},
+       {{"x"}},
+       {{"y"}},
+       {"region"},
+       codex_measurements},
+      {"cellprofiler",
+       {"imagenumber", "objectnumber"},
+       {"objectnumber"},
+       {{"locationcenterx", "areashapecenterx", "cell*locationcenterx", "*locationcenterx"}},
+       {{"locationcentery", "areashapecentery", "cell*locationcentery", "*locationcentery"}},
+       {"imagenumber"},
+       cellprofiler_measurements},
       {"steinbock",
        {"image", "object", "centroid0"},
        {"object"},
@@ -173,7 +86,7 @@ const std::vector<Description>& descriptions() {
        {{"centroidxum", "centroidxpx", "centroidx?m", "centroidxm", "*xmm"}},
        {{"centroidyum", "centroidypx", "centroidy?m", "centroidym", "*ymm"}},
        {"image"},
-       parse_words},
+       worded_measurements},
   };
   return all;
 }
@@ -183,17 +96,6 @@ std::optional<std::size_t> find(const TableFile& file, const std::vector<const c
     if (const auto column = file.find({key})) return column;
   }
   return std::nullopt;
-}
-
-using Measurements = std::vector<std::pair<std::size_t, Measurement>>;
-
-Measurements measurements_of(const TableFile& file, const Description& description) {
-  Measurements found;
-  for (std::size_t column = 0; description.parse != nullptr && column < file.width(); ++column) {
-    if (auto measurement = description.parse(file, column))
-      found.emplace_back(column, std::move(*measurement));
-  }
-  return found;
 }
 
 const Description* recognize(const TableFile& file) {
@@ -207,9 +109,9 @@ const Description* recognize(const TableFile& file) {
     }
     if (!description.marks.empty()) return &description;
     // QuPath's users may leave out any column, so its way of naming measurements must tell.
-    const Measurements found = measurements_of(file, description);
+    const Measurements found = worded_measurements(file);
     const auto has_colon = [&](const auto& entry) {
-      return matches_any(file.names()[entry.first], {"*:*", "*..*"});
+      return matches_any(file.names()[entry.column], {"*:*", "*..*"});
     };
     if (std::any_of(found.begin(), found.end(), has_colon) ||
         (has_key("image") && has_key("centroidx*")))
@@ -222,7 +124,7 @@ const Description* recognize(const TableFile& file) {
 std::string narrow(Measurements& measurements, std::string Measurement::*part,
                    const std::string& wanted, const Names& preferred, const char* option) {
   std::map<std::string, std::size_t> counts;
-  for (const auto& [column, measurement] : measurements) ++counts[measurement.*part];
+  for (const Measurement& measurement : measurements) ++counts[measurement.*part];
   std::string chosen;
   Names kinds;
   for (const auto& [kind, count] : counts) {
@@ -238,45 +140,64 @@ std::string narrow(Measurements& measurements, std::string Measurement::*part,
     }
     if (chosen.empty()) chosen = kinds[0];
   }
-  std::erase_if(measurements, [&](const auto& entry) { return entry.second.*part != chosen; });
+  std::erase_if(measurements, [&](const auto& entry) { return entry.*part != chosen; });
   return chosen;
 }
 
-void choose_measurements(const TableFile& file, const Measurements& all, TableLayout& layout,
-                         Input& input) {
+/// Returns the statistic.
+std::string choose_measurements(const TableFile& file, const Measurements& all, TableLayout& layout,
+                                Input& input) {
+  const Names compartments = {"cell",   "cells",     "cellring", "nucleus",
+                              "nuclei", "cytoplasm", "membrane", "roi"};
   Measurements chosen = all;
-  const bool has_means = std::any_of(all.begin(), all.end(),
-                                     [](auto& entry) { return entry.second.statistic == "mean"; });
-  const std::string statistic =
+  const bool has_means =
+      std::any_of(all.begin(), all.end(), [](auto& entry) { return entry.statistic == "mean"; });
+  std::string statistic =
       narrow(chosen, &Measurement::statistic,
              input.options.statistic.empty() && has_means ? "mean" : input.options.statistic,
              {"median", "num spots"}, "`statistic`");
-  const std::string compartment =
-      narrow(chosen, &Measurement::compartment, input.options.compartment,
-             {"cell", "cellring", "nucleus", "nuclei", "cytoplasm", "membrane"}, "`compartment`");
+  const Measurements candidates = chosen;
+  const std::string compartment = narrow(chosen, &Measurement::compartment,
+                                         input.options.compartment, compartments, "`compartment`");
   Names markers;
-  for (const auto& [column, measurement] : chosen) {
-    layout.features.emplace_back(column, measurement.marker);
-    markers.push_back(measurement.marker);
+  for (const Measurement& measurement : chosen) markers.push_back(measurement.marker);
+  // HALO may measure FOXP3 in the nucleus alone, and CD3 in the cytoplasm.
+  Names borrowed;
+  for (const std::string& other : input.options.compartment.empty() ? compartments : Names()) {
+    for (const Measurement& measurement : candidates) {
+      if (measurement.compartment != other || contains(markers, measurement.marker)) continue;
+      chosen.push_back(measurement);
+      markers.push_back(measurement.marker);
+      borrowed.push_back(fmt::format("{} ({})", measurement.marker, other));
+    }
   }
   Names others;
   Names lost;
-  for (const auto& [column, measurement] : all) {
-    if (measurement.statistic == statistic && measurement.compartment == compartment) continue;
-    layout.skipped.push_back(column);
-    others.push_back(file.names()[column]);
+  for (const Measurement& measurement : all) {
+    const std::string& name = file.names()[measurement.column];
+    if (std::any_of(chosen.begin(), chosen.end(),
+                    [&](const Measurement& each) { return each.column == measurement.column; })) {
+      // CellProfiler's channels have names such as "Stack_c1", which say nothing alone.
+      layout.features.emplace_back(measurement.column,
+                                   input.format == "cellprofiler" ? name : measurement.marker);
+      continue;
+    }
+    layout.skipped.push_back(measurement.column);
+    others.push_back(name);
     if (!contains(markers, measurement.marker) && !contains(lost, measurement.marker))
       lost.push_back(measurement.marker);
   }
-  if (others.empty() || !input.options.markers.empty()) return;
-  input.notes.push_back(fmt::format(
-      "features are the {} of the {} (see `statistic` and `compartment`)", statistic, compartment));
+  if (!input.options.markers.empty() || (others.empty() && borrowed.empty())) return statistic;
+  input.notes.push_back(
+      fmt::format("features are the {} of the {}{} (see `statistic` and `compartment`)", statistic,
+                  compartment, borrowed.empty() ? "" : ", except for " + list_names(borrowed)));
   input.omit("columns", std::move(others), "other statistics and compartments");
   if (!lost.empty()) {
     input.warnings.push_back(
         fmt::format("left out, as they have no {} of the {}: {}; choose columns with `markers`",
                     statistic, compartment, list_names(lost)));
   }
+  return statistic;
 }
 
 void drop_markers(const Description& description, TableLayout& layout, Input& input) {
@@ -342,19 +263,27 @@ Dataset read_imaging_table(const TableFile& file, Input& input) {
     if (!layout.sample && column && !file.profile(*column).is_empty) layout.sample = column;
   }
   set_unit(file, layout, input);
-  const Measurements measurements = measurements_of(file, description);
+  const Measurements measurements =
+      description.parse == nullptr ? Measurements() : description.parse(file);
+  bool are_intensities = false;
   if (measurements.empty()) {
     guess_features(file, layout, input);
   } else {
-    choose_measurements(file, measurements, layout, input);
+    are_intensities = choose_measurements(file, measurements, layout, input) != "num spots";
   }
+  // MCMICRO's markers have no mark but their place.
+  if (input.format == "mcmicro") input.has_guessed_features = input.options.markers.empty();
   name_dyes(file, layout);
   if (input.options.markers.empty()) drop_markers(description, layout, input);
   apply_selectors(file, layout, input);
   Dataset cells = read_cells(file, layout, input);
-  mark_non_markers(cells);
-  // Compensation leaves negative values, which would look normalised.
-  if (input.format == "codex") cells.kind = ValueKind::intensities;
+  settle_features(cells, input);
+  // These programs write linear values, however small. CODEX's compensation leaves some negative;
+  // elsewhere, that is a sign that someone has scaled them.
+  const auto& values = cells.values.data;
+  if (input.format == "codex" || (are_intensities && std::none_of(values.begin(), values.end(),
+                                                                  [](float x) { return x < 0; })))
+    cells.kind = ValueKind::intensities;
   return cells;
 }
 

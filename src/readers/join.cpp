@@ -3,8 +3,9 @@
 
 #include "core/text_index.hpp"
 #include "io/buffer.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/error.hpp"
-#include "readers/reader.hpp"
+#include "readers/cell_table.hpp"
 
 namespace parcella {
 namespace {
@@ -14,7 +15,8 @@ using Parts = std::vector<Dataset>;
 /// Scales fitted to the spot grids of one scanner's slides differ by less than this.
 constexpr double kSameUnit = 0.005;
 
-std::optional<double> unify_units(Parts& parts, Journal& journal) {
+/// Sets the unit of `all`, which has the parts' samples and coordinates.
+void join_units(const Parts& parts, Dataset& all, Journal& journal) {
   std::vector<double> units;
   for (const Dataset& part : parts) {
     if (part.um_per_unit) units.push_back(*part.um_per_unit);
@@ -25,16 +27,26 @@ std::optional<double> unify_units(Parts& parts, Journal& journal) {
           "only some inputs state their unit of length, so none is assumed; give "
           "`um_per_unit`, or a sheet with a column um_per_unit");
     }
-    return std::nullopt;
+    return;
   }
   const auto [least, most] = std::minmax_element(units.begin(), units.end());
-  if (*most - *least <= kSameUnit * *most) return (*least + *most) / 2;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    for (double& coordinate : parts[i].coordinates.flat()) coordinate *= units[i];
+  const auto is_converted = [](const Dataset& part) { return !part.sample_units.empty(); };
+  if (*most - *least <= kSameUnit * *most &&
+      std::none_of(parts.begin(), parts.end(), is_converted)) {
+    all.um_per_unit = (*least + *most) / 2;
+    return;
   }
+  std::map<std::string, double> by_sample;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (Index sample = 0; sample < std::ssize(parts[i].samples.levels); ++sample) {
+      const std::string& name = all.samples.levels[by_sample.size()];
+      by_sample[name] = units[i] * input_unit(parts[i], sample);
+    }
+  }
+  convert_to_micrometres(all, std::move(by_sample));
   journal.record("coordinates_converted", true,
-                 "the inputs' units differ, so coordinates are converted to µm");
-  return 1;
+                 "the inputs' units differ, so lengths are measured in µm; each sample's "
+                 "coordinates are written as it has them");
 }
 
 /// Samples of different inputs are never one, even under one name.
@@ -61,6 +73,43 @@ Categorical join_samples(Parts& parts, const Sources& sources, Journal& journal)
                     list_names(clashes)));
   }
   return samples;
+}
+
+/// Gives a gene the name that `model` has for it, where one of them has it by its other name.
+void adopt_names(const Dataset& model, Dataset& part) {
+  if (part.feature_names == model.feature_names ||
+      (model.feature_aliases.empty() && part.feature_aliases.empty()))
+    return;
+  const TextIndex names(model.feature_names);
+  const TextIndex aliases(model.feature_aliases);
+  std::set<std::string> taken(part.feature_names.begin(), part.feature_names.end());
+  part.feature_aliases.resize(part.feature_names.size());
+  for (std::size_t j = 0; j < part.feature_names.size(); ++j) {
+    std::string& name = part.feature_names[j];
+    std::string& alias = part.feature_aliases[j];
+    if (names.find(name) >= 0) continue;
+    Index match = aliases.find(name);
+    if (match < 0 && !alias.empty()) match = std::max(names.find(alias), aliases.find(alias));
+    if (match < 0 || !taken.insert(model.feature_names[match]).second) continue;
+    std::replace(part.passive_features.begin(), part.passive_features.end(), name,
+                 model.feature_names[match]);
+    alias = std::exchange(name, model.feature_names[match]);
+  }
+}
+
+/// Those of the first part that has one for each feature.
+Names join_aliases(const Parts& parts, const Names& panel) {
+  for (const Dataset& part : parts) {
+    if (part.feature_aliases.empty()) continue;
+    const TextIndex own(part.feature_names);
+    Names aliases;
+    for (const std::string& name : panel) {
+      if (const Index j = own.find(name); j >= 0) aliases.push_back(part.feature_aliases[j]);
+    }
+    if (aliases.size() == panel.size() && (&part == parts.data() || !contains(aliases, "")))
+      return aliases;
+  }
+  return {};
 }
 
 /// The features of all parts, in the first one's order; of cell types, those of any part.
@@ -174,7 +223,14 @@ std::optional<Matrix<T>> stack(const Parts& parts, std::size_t cells, const Get&
   return Matrix<T>(cells, width, std::move(values));
 }
 
-void join_annotations(const Parts& parts, Dataset& all) {
+void join_annotations(Parts& parts, Dataset& all) {
+  const auto has_pixels = [](const Dataset& part) {
+    return part.embeddings.contains(kPixelPositions);
+  };
+  if (std::any_of(parts.begin(), parts.end(), has_pixels)) {
+    for (Dataset& part : parts)
+      part.embeddings.try_emplace(kPixelPositions, part.size(), 2, std::nanf(""));
+  }
   for (const Dataset& part : parts) {
     for (const auto& [name, column] : part.annotations) {
       if (all.annotations.find(name) == nullptr)
@@ -195,27 +251,29 @@ void join_annotations(const Parts& parts, Dataset& all) {
   }
 }
 
-}  // namespace
-
-void join(Parts parts, const Sources& sources, Inspection& joined, Journal& journal) {
+void join_parts(Parts& parts, const Sources& sources, Inspection& joined, Journal& journal) {
   Dataset& all = joined.dataset;
-  if (parts.size() == 1) {
-    all = std::move(parts[0]);
-    return;
+  for (Dataset& part : parts) {
+    if (!part.sample_units.empty()) part.coordinates = input_coordinates(part);
   }
-  all.um_per_unit = unify_units(parts, journal);
   all.samples = join_samples(parts, sources, journal);
   auto coordinates = stack<double>(parts, all.samples.size(),
                                    [](const Dataset& part) { return &part.coordinates; });
   if (!coordinates)
     fail("some inputs have two coordinates and others three; choose x and y with `coordinates`");
   all.coordinates = std::move(*coordinates);
-  const auto is_like_first = [&](const Dataset& part) { return part.kind == parts[0].kind; };
-  if (std::all_of(parts.begin(), parts.end(), is_like_first)) all.kind = parts[0].kind;
+  join_units(parts, all, journal);
+  all.kind = common_kind(parts, sources);
+  const auto has_first_base = [&](const Dataset& part) {
+    return part.log_base == parts[0].log_base;
+  };
+  if (std::all_of(parts.begin(), parts.end(), has_first_base)) all.log_base = parts[0].log_base;
+  for (std::size_t i = 1; i < parts.size(); ++i) adopt_names(parts[0], parts[i]);
   choose_panel(parts, joined);
   if (all.kind != ValueKind::cell_types) {
     for (Dataset& part : parts) part.kind = all.kind;
   }
+  all.feature_aliases = join_aliases(parts, all.feature_names);
   all.values = join_values(parts, all.feature_names);
   all.cell_ids.reserve(all.size());
   for (Dataset& part : parts) {
@@ -229,6 +287,23 @@ void join(Parts parts, const Sources& sources, Inspection& joined, Journal& jour
       fmt::format("the inputs' panels differ: {} features are shared, and {} are left out: {}",
                   all.feature_names.size(), joined.unshared_features.size(),
                   list_names(joined.unshared_features)));
+}
+
+}  // namespace
+
+void join(Parts parts, const Sources& sources, Inspection& joined, Journal& journal) {
+  if (parts.size() == 1) {
+    joined.dataset = std::move(parts[0]);
+  } else {
+    join_parts(parts, sources, joined, journal);
+  }
+  const auto is_guessed = [](const Findings& input) { return input.has_guessed_features; };
+  if (joined.dataset.kind == ValueKind::cell_types ||
+      !std::all_of(joined.inputs.begin(), joined.inputs.end(), is_guessed))
+    return;
+  if (const Names names = annotate_with_sample_values(joined.dataset); !names.empty())
+    joined.inputs[0].notes.push_back("columns with one value in each sample are annotations: " +
+                                     list_names(names, 20));
 }
 
 }  // namespace parcella

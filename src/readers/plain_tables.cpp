@@ -41,7 +41,7 @@ Dataset read_plain_table(const TableFile& file, Input& input) {
   note_axes(file, layout, input);
   Dataset cells = read_with_features(file, layout, input);
   drop_constant_z(cells);
-  mark_non_markers(cells);
+  settle_features(cells, input);
   return cells;
 }
 
@@ -97,7 +97,7 @@ Dataset read_pair(const fs::path& values_path, const fs::path& positions_path,
   attach_positions(cells, read_cells(positions, places, input), positions_path, input);
   for (const fs::path& extra : extras) annotate(cells, extra, input);
   drop_constant_z(cells);
-  mark_non_markers(cells);
+  settle_features(cells, input);
   return cells;
 }
 

@@ -99,6 +99,10 @@ Source transcripts_source(const fs::path& path, std::string name);
 Inspection read_sources(const Sources& sources, const ReadOptions& options, Journal& journal,
                         bool needs_features = true);
 
+/// What the parts' values are, as far as their readers say. Throws InputError if some are raw and
+/// others transformed.
+ValueKind common_kind(const std::vector<Dataset>& parts, const Sources& sources);
+
 /// One dataset of the parts, with the features that they share.
 void join(std::vector<Dataset> parts, const Sources& sources, Inspection& joined, Journal& journal);
 

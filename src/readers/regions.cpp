@@ -2,6 +2,7 @@
 
 #include "io/files.hpp"
 #include "io/geojson.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/parallel.hpp"
 #include "readers/reader.hpp"
 
@@ -42,6 +43,23 @@ void mark_inside(const Polygon& polygon, double scale, const Matrix<double>& cel
     is_inside[*cell] |= std::exchange(crossings[*cell], 0);
 }
 
+/// The cells' positions in the frame that the regions were drawn in.
+Matrix<double> positions_for(bool is_from_qupath, const Dataset& dataset, const Input& input) {
+  if (input.options.regions_scale || (!is_from_qupath && input.format != "qupath"))
+    return input_coordinates(dataset);
+  if (const auto pixels = dataset.embeddings.find(kPixelPositions);
+      pixels != dataset.embeddings.end() && pixels->second.cols() == 2 &&
+      std::isfinite(pixels->second(0, 0)))
+    return Matrix<double>(pixels->second.view());
+  if (input.unit == "um" || input.unit == "mm") {
+    fail(
+        "its coordinates are in {0}, but QuPath exports regions in pixels; give a pixel's size in "
+        "{0} with `regions_scale`",
+        input.unit == "um" ? "µm" : "mm");
+  }
+  return input_coordinates(dataset);
+}
+
 }  // namespace
 
 void exclude_regions(Dataset& dataset, Input& input) {
@@ -53,29 +71,24 @@ void exclude_regions(Dataset& dataset, Input& input) {
         "and the column exclude_regions",
         dataset.samples.levels.size());
   }
-  if (input.format == "qupath" && input.unit != "pixel" && !input.options.regions_scale) {
-    fail(
-        "the table is in {}, but QuPath exports regions in pixels; give a pixel's size with "
-        "`regions_scale`",
-        input.unit);
-  }
-  const Matrix<double>& cells = dataset.coordinates;
+  std::vector<Polygon> polygons;
+  std::size_t others = 0;
+  bool is_from_qupath = false;
+  for_each_shape(file, [&](Shape&& shape) {
+    others += shape.polygons.empty() ? 1 : 0;
+    is_from_qupath |= shape.is_from_qupath;
+    std::move(shape.polygons.begin(), shape.polygons.end(), std::back_inserter(polygons));
+  });
+  const Matrix<double> cells = positions_for(is_from_qupath, dataset, input);
   std::vector<Index> by_height = first_indices(dataset.size());
   std::sort(by_height.begin(), by_height.end(),
             [&](Index a, Index b) { return cells(a, 1) < cells(b, 1); });
   std::vector<char> crossings(dataset.size());
   std::vector<char> is_inside(dataset.size());
-  std::size_t polygons = 0;
-  std::size_t others = 0;
-  for_each_shape(file, [&](Shape&& shape) {
-    polygons += shape.polygons.size();
-    others += shape.polygons.empty() ? 1 : 0;
-    for (const Polygon& polygon : shape.polygons) {
-      mark_inside(polygon, input.options.regions_scale.value_or(1), cells, by_height, crossings,
-                  is_inside);
-    }
-  });
-  if (polygons == 0)
+  for (const Polygon& polygon : polygons)
+    mark_inside(polygon, input.options.regions_scale.value_or(1), cells, by_height, crossings,
+                is_inside);
+  if (polygons.empty())
     throw FileError(file,
                     "it has no polygon; draw the regions as areas, and export them as GeoJSON");
   const std::string name = file.filename().string();

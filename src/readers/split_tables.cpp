@@ -4,6 +4,7 @@
 
 #include "io/buffer.hpp"
 #include "io/entries.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/statistics.hpp"
 #include "readers/cell_table.hpp"
 
@@ -60,6 +61,25 @@ Dataset read_positions(const TableFile& file, std::vector<std::size_t> id, const
   return read_cells(file, layout, input);
 }
 
+/// MERSCOPE's matrix from µm to the pixels of its mosaic images.
+std::optional<AffineMap> mosaic_transform(const fs::path& values) {
+  const std::string name = values.filename().string();
+  const std::string wanted = name.substr(0, lower_case(name).rfind("cell_by_gene")) +
+                             "micron_to_mosaic_pixel_transform.csv*";
+  auto files = find_files(values.parent_path(), wanted);
+  if (files.empty())
+    files = find_files(values.parent_path() / "images", "micron_to_mosaic_pixel_transform.csv*");
+  if (files.empty()) return std::nullopt;
+  const TableFile file(files[0], {}, Header::absent);
+  if (file.width() != 3) return std::nullopt;
+  Rows rows = file.read({{{0, As::number}, {1, As::number}, {2, As::number}}});
+  if (rows.size() != 3) return std::nullopt;
+  AffineMap map;
+  for (const int axis : {0, 1})
+    map.rows[axis] = {rows.numbers(0)[axis], rows.numbers(1)[axis], rows.numbers(2)[axis]};
+  return map;
+}
+
 Dataset read_merscope(const TableFile& values, const TableFile& positions, Input& input) {
   input.set_unit("um", 1);
   const Dataset places =
@@ -69,17 +89,22 @@ Dataset read_merscope(const TableFile& values, const TableFile& positions, Input
   Dataset cells = read_cells(values, layout, input);
   attach_positions(cells, places, positions.path(), input);
   mark_non_markers(cells);
+  if (const auto to_pixels = mosaic_transform(values.path());
+      to_pixels && input.options.coordinates.empty())
+    set_pixel_positions(cells, *to_pixels);
   return cells;
 }
 
-std::vector<std::size_t> cosmx_key(const TableFile& file) {
+/// The cell and then its field of view, as Seurat, squidpy and spatialdata-io join them.
+std::vector<std::size_t> cosmx_key(const TableFile& file, const ReadOptions& options) {
   // AtoMx adds the text "cell_id" beside the number "cell_ID".
   std::size_t number = file.require("cell_ID");
   for (std::size_t column = 0; column < file.width() && !file.profile(number).is_numeric;
        ++column) {
     if (file.key(column) == "cellid" && file.profile(column).is_numeric) number = column;
   }
-  return {file.require("fov"), number};
+  if (options.as_first_release) return {file.require("fov"), number};
+  return {number, file.require("fov")};
 }
 
 std::optional<double> cosmx_pixel(const TableFile& file) {
@@ -98,15 +123,18 @@ std::optional<double> cosmx_pixel(const TableFile& file) {
 
 Dataset read_cosmx(const TableFile& values, const TableFile& positions, Input& input) {
   input.set_unit("pixel", cosmx_pixel(positions));
-  const Dataset places = read_positions(positions, cosmx_key(positions),
+  const Dataset places = read_positions(positions, cosmx_key(positions, input.options),
                                         {"CenterX_global_px", "CenterY_global_px"}, input);
-  TableLayout layout{.id = cosmx_key(values)};
+  TableLayout layout{.id = cosmx_key(values, input.options)};
   layout.skipped = layout.id;
   add_features(values, layout, input);
   Dataset cells = read_cells(values, layout, input);
   if (!layout.sparse) cells.kind = ValueKind::intensities;
   input.filter_cells(
-      cells, [&](std::size_t cell) { return !cells.cell_ids[cell].ends_with("_0"); },
+      cells,
+      [&](std::size_t cell) {
+        return !matches(cells.cell_ids[cell], input.options.as_first_release ? "*_0" : "0_*");
+      },
       "cell_ID 0 collects the transcripts of no cell");
   attach_positions(cells, places, positions.path(), input);
   mark_non_markers(cells);
@@ -138,6 +166,10 @@ Dataset read_slide_seq(const TableFile& values, const TableFile& positions, Inpu
       }
     };
   });
+  if (!beads.feature_names.empty()) {
+    const std::string& last = beads.feature_names.back();
+    refuse_totals(values.path(), last.empty() ? "total" : last);
+  }
   beads.values = std::move(entries).finish(beads.cell_ids.size(), beads.feature_names.size());
   attach_positions(beads, places, positions.path(), input);
   return beads;

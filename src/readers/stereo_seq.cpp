@@ -55,7 +55,27 @@ Dataset to_cells(Tally tally, Names genes) {
   return cells;
 }
 
+/// The distance between spots in µm, from a chip's serial number.
+std::optional<double> chip_pitch(const std::string& serial) {
+  // The longest prefix of a family comes first. Today's numbers are one letter and five digits.
+  constexpr std::pair<const char*, double> kFamilies[] = {
+      {"[A-DY][0-9][0-9][0-9][0-9][0-9][A-Z]*", 0.5},
+      {"[U-X][0-9][0-9][0-9][0-9][0-9][A-Z]*", 0.715},
+      {"SS2*", 0.5},
+      {"FP2*", 0.5},
+      {"FP1*", 0.6},
+      {"DP84*", 0.715},
+      {"DP8*", 0.85},
+      {"DP40*", 0.7},
+      {"CL1*", 0.9}};
+  for (const auto& [pattern, pitch] : kFamilies) {
+    if (matches_any(serial, {pattern})) return pitch;
+  }
+  return std::nullopt;
+}
+
 struct GemHeader {
+  /// From the file's x and y, which are those of the GEF file and the images, to the chip's.
   double offset[2] = {0, 0};
   double bin = 1;
   std::optional<double> pitch;  ///< µm
@@ -75,15 +95,15 @@ GemHeader read_gem_header(const TableFile& file) {
       if (std::isfinite(number))
         (key == "binsize" ? header.bin : header.offset[key == "offsetx" ? 0 : 1]) = number;
     } else if (matches(key, "*chip*")) {
-      if (matches_any(value, {"SS2*", "[A-Z][0-9][0-9][0-9][0-9][0-9][A-Z]*"})) header.pitch = 0.5;
-      if (matches(value, "DP84*")) header.pitch = 0.715;
+      header.pitch = chip_pitch(value);
     }
   }
   return header;
 }
 
 Dataset read_gem(const TableFile& file, Input& input) {
-  const GemHeader header = read_gem_header(file);
+  GemHeader header = read_gem_header(file);
+  if (!input.options.as_first_release) header.offset[0] = header.offset[1] = 0;
   // Coarser files count either spots or bins, so their unit is not known.
   input.set_unit("DNB", header.bin == 1 ? header.pitch : std::nullopt);
   const auto label = input.options.bin_size ? std::nullopt : file.find({"cellid", "label"});
@@ -102,10 +122,12 @@ Dataset read_gem(const TableFile& file, Input& input) {
     Tally::Part part(label ? 3 : 0, rows.size());
     const Categorical& id = rows.labels(0);
     Names names = id.levels;
+    if (rows.size() > 0) refuse_totals(file.path(), std::string(id.text(rows.size() - 1)));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const double x = rows.numbers(1)[i] + header.offset[0];
       const double y = rows.numbers(2)[i] + header.offset[1];
       if (id.codes[i] < 0) fail("the row at ({}, {}) has no geneID; remove it", x, y);
+      if (std::isnan(rows.numbers(3)[i])) fail("the row at ({}, {}) has no count; remove it", x, y);
       if (name && rows.labels(4).codes[i] >= 0) names[id.codes[i]] = rows.labels(4).text(i);
       if (!label) {
         part.add(square_key(x, y, side), id.codes[i], rows.numbers(3)[i]);
@@ -132,10 +154,11 @@ Dataset read_gem(const TableFile& file, Input& input) {
       tally.merge(std::move(part), codes);
     };
   });
-  if (!label) return to_bins(std::move(tally), std::move(genes), side);
-  Dataset cells = to_cells(std::move(tally), std::move(genes));
+  Dataset cells = label ? to_cells(std::move(tally), std::move(genes))
+                        : to_bins(std::move(tally), std::move(genes), side);
+  if (ids.levels() != cells.feature_names) cells.feature_aliases = ids.levels();
   // The vendor's CellID is an index into an array; labels from a mask use 0 for the background.
-  if (file.names()[*label] != "CellID") {
+  if (label && file.names()[*label] != "CellID") {
     input.filter_cells(
         cells, [&](std::size_t cell) { return cells.cell_ids[cell] != "0"; },
         "label 0 is the background");
@@ -145,6 +168,10 @@ Dataset read_gem(const TableFile& file, Input& input) {
 
 Names gene_names(const Node& genes) {
   return genes.at(genes.has("geneName") ? "geneName" : "gene").read_texts();
+}
+
+Names gene_ids(const Node& genes) {
+  return genes.has("geneName") && genes.has("geneID") ? genes.at("geneID").read_texts() : Names();
 }
 
 /// The offsets of runs that follow each other and fill `rows` rows.
@@ -198,14 +225,18 @@ Dataset read_gef_bins(const Node& root, Input& input) {
     return
         [&, first = std::exchange(fetched, fetched + kRowsPerPart)] { return count_part(first); };
   });
-  return to_bins(std::move(tally), gene_names(genes), side);
+  Dataset bins = to_bins(std::move(tally), gene_names(genes), side);
+  bins.feature_aliases = gene_ids(genes);
+  return bins;
 }
 
 Dataset read_gef_cells(const Node& root, Input& input) {
   const Node cell = root.at("cellBin/cell");
   const Node expression = root.at("cellBin/cellExp");
   set_pitch(root, input);
-  Dataset cells{.feature_names = gene_names(root.at("cellBin/gene")), .kind = ValueKind::counts};
+  Dataset cells{.feature_names = gene_names(root.at("cellBin/gene")),
+                .feature_aliases = gene_ids(root.at("cellBin/gene")),
+                .kind = ValueKind::counts};
   if (cell.has("id")) cells.cell_ids = cell.at("id").read_texts();
   const auto x = cell.at("x").read<double>();
   const auto y = cell.at("y").read<double>();

@@ -26,6 +26,7 @@ TenxMatrix read_h5(const fs::path& path) {
   Dataset& cells = read.cells;
   cells.cell_ids = matrix.at("barcodes").read_texts();
   cells.feature_names = matrix.at("features/name").read_texts();
+  if (matrix.has("features/id")) cells.feature_aliases = matrix.at("features/id").read_texts();
   const std::vector<double> listed{static_cast<double>(cells.feature_names.size()),
                                    static_cast<double>(cells.cell_ids.size())};
   if (const auto shape = matrix.at("shape").read<double>();
@@ -39,9 +40,19 @@ TenxMatrix read_h5(const fs::path& path) {
 }
 
 /// The first three columns of a list without a header.
-std::vector<Names> read_list(const fs::path& folder, Patterns names) {
-  const auto path = find_file(folder, names);
-  if (!path) fail("there is no {} beside the matrix; copy the whole folder", *names.begin());
+std::vector<Names> read_list(const fs::path& matrix, const Names& names) {
+  // "GSM1_matrix.mtx" has "GSM1_barcodes.tsv", and so has "GSM1.mtx".
+  const std::string file_name = lower_case(matrix.filename().string());
+  const std::size_t own = std::min(file_name.rfind("matrix.mtx"), file_name.rfind(".mtx"));
+  const std::string prefix = matrix.filename().string().substr(0, own);
+  std::optional<fs::path> path;
+  for (const std::string& name : names) {
+    for (const char* joint : {"", "?"}) {
+      const auto found = find_files(matrix.parent_path(), prefix + joint + name + ".?sv*");
+      if (!path && !found.empty()) path = found[0];
+    }
+  }
+  if (!path) fail("there is no {}{}.tsv beside the matrix; copy it too", prefix, names[0]);
   const TableFile file(*path, {}, Header::absent);
   Selection selection;
   for (std::size_t j = 0; j < std::min<std::size_t>(3, file.width()); ++j)
@@ -52,15 +63,16 @@ std::vector<Names> read_list(const fs::path& folder, Patterns names) {
   return columns;
 }
 
-TenxMatrix read_folder(const fs::path& folder) {
+TenxMatrix read_mtx(const fs::path& path) {
+  const fs::path matrix = find_file(path, {"matrix.mtx*"}).value_or(path);
   TenxMatrix read;
   Dataset& cells = read.cells;
-  cells.cell_ids = std::move(read_list(folder, {"barcodes.tsv*"})[0]);
-  const auto features = read_list(folder, {"features.tsv*", "genes.tsv*"});
+  cells.cell_ids = std::move(read_list(matrix, {"barcodes"})[0]);
+  const auto features = read_list(matrix, {"features", "genes"});
   cells.feature_names = features[features.size() > 1 ? 1 : 0];
+  cells.feature_aliases = features[0];
   read.types = features.size() > 2 ? features[2] : Names(features[0].size(), kGenes);
-  cells.values = read_matrix_market(find_file(folder, {"matrix.mtx*"}).value_or(folder),
-                                    cells.cell_ids.size(), cells.feature_names.size());
+  cells.values = read_matrix_market(matrix, cells.cell_ids.size(), cells.feature_names.size());
   return read;
 }
 
@@ -80,6 +92,7 @@ void scale_proteins(TenxMatrix& read) {
 
 bool is_tenx_matrix(const fs::path& path) {
   if (fs::is_directory(path)) return find_file(path, {"matrix.mtx*"}).has_value();
+  if (matches_any(path.filename().string(), {"*.mtx", "*.mtx.gz"})) return true;
   return hdf5::is_hdf5(path) && hdf5::Node::open(path).has("matrix/barcodes");
 }
 
@@ -98,7 +111,11 @@ Source tenx_source(std::string format, const fs::path& matrix, std::string name,
 
 Dataset read_tenx_matrix(const fs::path& path, Input& input) {
   return naming_file(path, [&] {
-    TenxMatrix read = fs::is_directory(path) ? read_folder(path) : read_h5(path);
+    TenxMatrix read = hdf5::is_hdf5(path) ? read_h5(path) : read_mtx(path);
+    Dataset& cells = read.cells;
+    if (cells.feature_aliases == cells.feature_names ||
+        cells.feature_aliases.size() != cells.feature_names.size())
+      cells.feature_aliases.clear();
     const Names present = to_categorical(read.types).levels;
     const Names wanted = wanted_feature_types(present, input.options.feature_types);
     if (contains(wanted, kProteins)) scale_proteins(read);
@@ -106,14 +123,12 @@ Dataset read_tenx_matrix(const fs::path& path, Input& input) {
     std::copy_if(present.begin(), present.end(), std::back_inserter(others),
                  [&](const std::string& type) { return !contains(wanted, type); });
     input.filter_features(
-        read.cells, [&](std::size_t j) { return contains(wanted, read.types[j]); },
+        cells, [&](std::size_t j) { return contains(wanted, read.types[j]); },
         fmt::format("of the types {} (see `feature_types`)", list_names(others)));
-    if (wanted == Names{kGenes}) read.cells.kind = ValueKind::counts;
-    if (wanted == Names{kProteins}) {
-      read.cells.kind = ValueKind::intensities;
-      mark_non_markers(read.cells);
-    }
-    return std::move(read.cells);
+    if (wanted == Names{kGenes}) cells.kind = ValueKind::counts;
+    if (wanted == Names{kProteins}) cells.kind = ValueKind::intensities;
+    if (wanted != Names{kGenes}) mark_non_markers(cells);
+    return std::move(cells);
   });
 }
 

@@ -4,7 +4,8 @@
 
 namespace parcella {
 
-/// Whether the path is a 10x matrix: an HDF5 file, or a folder of Matrix Market and two lists.
+/// Whether the path is a 10x matrix: an HDF5 file, or Matrix Market with two lists beside it,
+/// given as the file or its folder.
 bool is_tenx_matrix(const fs::path& path);
 
 /// `read` gives the cells of the matrix their positions.

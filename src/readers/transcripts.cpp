@@ -67,6 +67,7 @@ Tally::Result count_transcripts(const TableFile& file, Selection selection, doub
   if (poor > 0)
     input.omissions.push_back({"transcripts", poor, "no gene, or a quality value (qv) below 20"});
   genes = kept.release();
+  for (const std::string& gene : genes) refuse_totals(file.path(), gene);
   return std::move(tally).finish(genes.size());
 }
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "io/geojson.hpp"
 #include "readers/cell_table.hpp"
@@ -10,23 +11,70 @@ namespace {
 constexpr double kSpotPitch = 100;  // µm
 constexpr double kDefaultBin = 8;   // µm
 constexpr const char* kSegmentations = "cell_segmentations.geojson";
+constexpr const char* kPositions = "tissue_positions";
 
-/// What precedes Space Ranger's own name, as in GEO's "GSM123_filtered_feature_bc_matrix.h5".
-std::string prefix_of(const fs::path& matrix) {
-  const std::string name = matrix.filename().string();
-  const std::size_t own = std::min(name.find("filtered_feature"), name.find("raw_feature"));
-  return name.substr(0, own == std::string::npos ? 0 : own);
+std::string without_separators(const std::string& name) {
+  return name.substr(0, name.find_last_not_of("._- ") + 1);
 }
 
+/// What precedes Space Ranger's own name: "GSM123_A" of GEO's "GSM123_A_raw_feature_bc_matrix.h5".
+std::string prefix_of(const fs::path& file) {
+  const std::string name = lower_case(file.filename().string());
+  std::size_t end = stem_of(file).size();
+  for (const char* own : {"filtered_feature", "raw_feature", "matrix.mtx", ".mtx", "barcodes.tsv",
+                          "features.tsv", kPositions, "scalefactors_json", kSegmentations})
+    end = std::min(end, name.rfind(own));
+  return without_separators(file.filename().string().substr(0, end));
+}
+
+/// What the files of one sample have in common. Some have the name of their folder in theirs.
+std::string sample_of(const fs::path& file) {
+  constexpr std::string_view kFolder = "spatial";
+  std::string prefix = prefix_of(file);
+  while (lower_case(prefix).ends_with(kFolder))
+    prefix = without_separators(prefix.substr(0, prefix.size() - kFolder.size()));
+  return prefix;
+}
+
+/// The file of Space Ranger's that belongs to the matrix. It may have the sample's name in front
+/// and be gzipped, and so may its folder "spatial".
 std::optional<fs::path> find_beside(const fs::path& matrix, const std::string& name) {
   const fs::path folder = matrix.parent_path();
-  const std::string prefixed = prefix_of(matrix) + name;
-  for (const auto& found : {find_file(folder, {prefixed.c_str()}),
-                            find_file(folder / (prefix_of(matrix) + "spatial"), {name.c_str()}),
-                            find_file(folder / "spatial", {prefixed.c_str(), name.c_str()})}) {
-    if (found) return found;
+  const std::string sample = sample_of(matrix);
+  std::vector<fs::path> places = {folder};
+  for (const fs::path& place : find_files(folder, "*spatial"))
+    places.insert(places.end(), {place, place / "spatial"});
+  std::optional<fs::path> unnamed;
+  for (const fs::path& place : places) {
+    for (const fs::path& file : find_files(place, "*" + name + "*")) {
+      std::string owner = sample_of(file);
+      if (owner.empty() && place != folder)
+        owner = sample_of(*place.lexically_relative(folder).begin());
+      if (owner == sample) return file;
+      if (owner.empty() && !unnamed) unnamed = file;
+    }
   }
-  return std::nullopt;
+  if (!unnamed) return std::nullopt;
+  // All slides have the same barcodes, so another's positions would fit without a sign.
+  std::set<std::string> samples;
+  for (const char* pattern : {"*_feature_*_matrix*", "*.mtx*"}) {
+    for (const fs::path& other : find_files(folder, pattern)) samples.insert(sample_of(other));
+  }
+  samples.erase("");
+  if (samples.size() > 1) {
+    fail(
+        "{} could belong to any of {}; give each sample a folder of its own, or put its name "
+        "before those of its files",
+        unnamed->lexically_relative(folder).string(),
+        list_names(Names(samples.begin(), samples.end())));
+  }
+  return unnamed;
+}
+
+/// The side of the bins in µm, if the barcode is Visium HD's: "s_008um_00301_00321-1".
+std::optional<double> bin_side(const std::string& barcode) {
+  if (!matches_any(barcode, {"s_[0-9][0-9][0-9]um_*"})) return std::nullopt;
+  return parse_number(barcode.substr(2, 3), '.');
 }
 
 std::optional<double> scale_factor(const fs::path& matrix, const std::string& key) {
@@ -34,9 +82,9 @@ std::optional<double> scale_factor(const fs::path& matrix, const std::string& ke
   return file ? json_number(*file, key) : std::nullopt;
 }
 
-/// Pixels per 100 µm, from the spread of the spots in pixels and on the hexagonal array.
+/// Pixels from one spot to the next, from the spots' spread in pixels and on the array.
 std::optional<double> fit_pitch(const Matrix<double>& pixels, const std::vector<double>& rows,
-                                const std::vector<double>& cols) {
+                                const std::vector<double>& cols, bool is_hexagonal) {
   const auto spread = [&](const auto& value) {
     double sum = 0;
     double squares = 0;
@@ -47,8 +95,10 @@ std::optional<double> fit_pitch(const Matrix<double>& pixels, const std::vector<
     }
     return squares - sum * sum / static_cast<double>(rows.size());
   };
-  const double on_array = spread([&](std::size_t i) { return rows[i] * std::sqrt(3.0) / 2; }) +
-                          spread([&](std::size_t i) { return cols[i] / 2; });
+  // On the hexagonal array, rows are √3/2 of the pitch apart, and columns half of it.
+  const double on_array =
+      spread([&](std::size_t i) { return rows[i]; }) * (is_hexagonal ? 0.75 : 1) +
+      spread([&](std::size_t i) { return cols[i]; }) * (is_hexagonal ? 0.25 : 1);
   const double in_pixels = spread([&](std::size_t i) { return pixels(i, 0); }) +
                            spread([&](std::size_t i) { return pixels(i, 1); });
   return on_array > 0 && in_pixels > 0 ? std::optional(std::sqrt(in_pixels / on_array))
@@ -76,11 +126,13 @@ Dataset read_positions(const fs::path& path, std::vector<double>& in_tissue, Inp
     spots.coordinates(i, 1) = rows.numbers(4)[i];
   }
   in_tissue = std::move(rows.numbers(1));
-  if (!input.um_per_unit && input.format == "visium" && rows.size() > 0) {
-    if (const auto pitch = fit_pitch(spots.coordinates, rows.numbers(2), rows.numbers(3))) {
-      input.um_per_unit = kSpotPitch / *pitch;
-      input.notes.push_back(
-          fmt::format("a pixel is {:.4f} µm, as the spots are 100 µm apart", *input.um_per_unit));
+  const auto bin = rows.size() > 0 ? bin_side(spots.cell_ids[0]) : std::nullopt;
+  if (bin) input.format = "visium-hd";
+  if (!input.um_per_unit && (bin || input.format == "visium") && rows.size() > 0) {
+    if (const auto pitch = fit_pitch(spots.coordinates, rows.numbers(2), rows.numbers(3), !bin)) {
+      input.um_per_unit = bin.value_or(kSpotPitch) / *pitch;
+      input.notes.push_back(fmt::format("a pixel is {:.4f} µm, as the spots are {} µm apart",
+                                        *input.um_per_unit, bin.value_or(kSpotPitch)));
     }
   }
   for (const std::size_t j : {2, 3}) {
@@ -90,11 +142,11 @@ Dataset read_positions(const fs::path& path, std::vector<double>& in_tissue, Inp
 }
 
 Dataset read_spots(const fs::path& matrix, Input& input) {
-  const auto path = find_beside(matrix, "tissue_positions*");
+  const auto path = find_beside(matrix, kPositions);
   if (!path) {
     fail(
         "it has no coordinates: there is no spatial/tissue_positions.csv (Visium) or cells.csv.gz "
-        "(Xenium) beside it; copy the whole output folder");
+        "(Xenium) beside it; copy the whole output folder, and unpack any archive in it");
   }
   input.set_unit("pixel", scale_factor(matrix, "microns_per_pixel"));
   std::vector<double> in_tissue;
@@ -104,12 +156,11 @@ Dataset read_spots(const fs::path& matrix, Input& input) {
   input.filter_cells(
       cells, [&](std::size_t i) { return rows[i] < 0 || in_tissue[rows[i]] != 0; },
       "not in the tissue (in_tissue is 0)");
-  attach_positions(cells, spots, *path, input);
+  attach_positions(cells, spots, *path, input, std::count(in_tissue.begin(), in_tissue.end(), 0));
   return cells;
 }
 
-Dataset read_segmented(const fs::path& matrix, Input& input) {
-  const fs::path path = matrix.parent_path() / kSegmentations;
+Dataset read_segmented(const fs::path& matrix, const fs::path& path, Input& input) {
   input.set_unit("pixel", scale_factor(matrix, "microns_per_pixel"));
   Dataset outlines;
   std::vector<double> centres;
@@ -120,15 +171,22 @@ Dataset read_segmented(const fs::path& matrix, Input& input) {
   });
   outlines.coordinates = {outlines.cell_ids.size(), 2, std::move(centres)};
   Dataset cells = read_tenx_matrix(matrix, input);
-  attach_positions(cells, outlines, path, input);
+  // Space Ranger outlines the cells without counts too.
+  attach_positions(cells, outlines, path, input, outlines.size());
   return cells;
 }
 
 Source source_of(const fs::path& matrix, const ReadOptions& options) {
-  const std::string name = name_from_prefix(prefix_of(matrix), matrix.parent_path());
-  if (fs::exists(matrix.parent_path() / kSegmentations)) {
+  // A matrix such as "counts.h5" names its sample only if the positions have that name too.
+  const auto positions = find_beside(matrix, kPositions);
+  const bool names_sample = matches_any(matrix.filename().string(), {"*_feature*", "*.mtx*"}) ||
+                            (positions && !sample_of(*positions).empty());
+  const std::string name =
+      name_from_prefix(names_sample ? prefix_of(matrix) : "", matrix.parent_path());
+  if (const auto outlines = find_beside(matrix, kSegmentations);
+      outlines && !matches(matrix.filename().string(), "*_bc_matrix*")) {
     return tenx_source("visium-hd-segmented", matrix, name,
-                       [matrix](Input& input) { return read_segmented(matrix, input); });
+                       [=](Input& input) { return read_segmented(matrix, *outlines, input); });
   }
   const auto bin = scale_factor(matrix, "bin_size_um");
   if (bin && options.bin_size && *bin != *options.bin_size) {
@@ -164,14 +222,33 @@ Sources find_in_folder(fs::path folder, const ReadOptions& options) {
   } else if (has_bins || folder.filename() == "binned_outputs") {
     folder = choose_bins(has_bins ? folder / "binned_outputs" : folder, options);
   }
-  for (const char* pattern : {"*filtered_feature_*_matrix.h5", "*filtered_feature_*_matrix",
-                              "*raw_feature_*_matrix.h5", "*raw_feature_*_matrix"}) {
-    Sources sources;
-    for (const fs::path& matrix : find_files(folder, pattern))
+  // Of each sample's matrices, the first of these.
+  Sources sources;
+  Names samples;
+  for (const char* pattern :
+       {options.segmented ? "*filtered_feature_cell_matrix.h5" : "*filtered_feature_bc_matrix.h5",
+        "*filtered_feature_*_matrix.h5", "*filtered_feature_*_matrix", "*filtered_feature*.mtx*",
+        "*raw_feature_*_matrix.h5", "*raw_feature_*_matrix", "*.h5", "*.mtx*"}) {
+    // A matrix of any other name counts where the positions have names too, or it is the only one.
+    const bool is_named = matches(pattern, "*feature*");
+    if (!is_named && !(sources.empty() ? find_file(folder, {"*tissue_positions*", "*spatial"})
+                                       : find_file(folder, {"?*tissue_positions*", "?*spatial"})))
+      break;
+    for (const fs::path& matrix : find_files(folder, pattern)) {
+      const std::string sample = sample_of(matrix);
+      if (contains(samples, sample) || contains(samples, "") ||
+          (sample.empty() && !samples.empty()))
+        continue;
+      if (!is_named &&
+          (!is_tenx_matrix(matrix) || matches(matrix.filename().string(), "*probe_bc_matrix*")))
+        continue;
+      samples.push_back(sample);
       sources.push_back(source_of(matrix, options));
-    if (!sources.empty()) return sources;
+    }
   }
-  return {};
+  std::sort(sources.begin(), sources.end(),
+            [](const Source& a, const Source& b) { return a.path < b.path; });
+  return sources;
 }
 
 }  // namespace
@@ -179,13 +256,20 @@ Sources find_in_folder(fs::path folder, const ReadOptions& options) {
 Sources find_visium(const fs::path& path, const ReadOptions& options) {
   const std::string name = path.filename().string();
   const fs::path parent = path.parent_path();
-  if (matches_any(name, {"matrix.mtx*", "barcodes.tsv*", "features.tsv*"}) &&
-      is_tenx_matrix(parent)) {
-    return {source_of(parent, options)};
+  const bool is_part = matches_any(name, {"matrix.mtx*", "barcodes.tsv*", "features.tsv*"});
+  if (const fs::path& matrix = is_part ? parent : path; is_tenx_matrix(matrix)) {
+    // The positions lie beside a folder of Matrix Market, unless they lie in it.
+    const bool is_flat = find_file(matrix, {"*tissue_positions*", "spatial"}).has_value();
+    return is_flat ? find_in_folder(matrix, options) : Sources{source_of(matrix, options)};
   }
-  if (is_tenx_matrix(path)) return {source_of(path, options)};
-  if (matches_any(name, {"tissue_positions*", kSegmentations})) {
-    return find_in_folder(parent.filename() == "spatial" ? parent.parent_path() : parent, options);
+  if (matches_any(name, {"*tissue_positions*", "*cell_segmentations.geojson*", "?*barcodes.tsv*",
+                         "?*features.tsv*"})) {
+    Sources sources =
+        find_in_folder(parent.filename() == "spatial" ? parent.parent_path() : parent, options);
+    if (const std::string sample = sample_of(path); !sample.empty())
+      std::erase_if(sources,
+                    [&](const Source& source) { return sample_of(source.path) != sample; });
+    return sources;
   }
   return fs::is_directory(path) ? find_in_folder(path, options) : Sources();
 }

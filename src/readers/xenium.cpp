@@ -1,3 +1,5 @@
+#include "io/geojson.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "readers/cell_table.hpp"
 #include "readers/tenx_matrix.hpp"
 
@@ -16,12 +18,44 @@ Dataset read_xenium(const fs::path& matrix, const fs::path& table, Input& input)
   return cells;
 }
 
+/// What precedes Xenium's own name for the matrix, as in GEO's "GSM123_matrix.mtx.gz".
+std::string prefix_of(const fs::path& matrix) {
+  const std::string name = lower_case(matrix.filename().string());
+  return matrix.filename().string().substr(
+      0, std::min(name.rfind("cell_feature_matrix"), name.rfind("matrix.mtx")));
+}
+
+/// Matrix Market files with a table of Xenium's cells beside them.
+std::vector<fs::path> loose_matrices(const fs::path& folder, const std::string& prefix,
+                                     const ReadOptions& options) {
+  auto matrices = find_files(folder, prefix + "matrix.mtx*");
+  std::erase_if(matrices, [&](const fs::path& matrix) {
+    const auto table = find_table(folder, prefix_of(matrix) + "cells", options);
+    return !table || !TableFile(*table, options.foreign).find({"xcentroid"});
+  });
+  return matrices;
+}
+
+/// Adds the cells' positions on the morphology image, if the run's description gives its pixels.
+Source with_pixels(Source source, const fs::path& folder, const std::string& prefix) {
+  source.read = [read = source.read, folder, prefix](Input& input) {
+    Dataset cells = read(input);
+    const auto experiment = find_files(folder, prefix + "experiment.xenium*");
+    const auto pixel = experiment.empty() ? std::nullopt : json_number(experiment[0], "pixel_size");
+    if (pixel && *pixel > 0 && input.options.coordinates.empty())
+      set_pixel_positions(cells, AffineMap::scaling(1 / *pixel));
+    return cells;
+  };
+  return source;
+}
+
 }  // namespace
 
 Sources find_xenium(const fs::path& path, const ReadOptions& options) {
   const std::string name = path.filename().string();
   const bool is_matrix = matches_any(name, {"*cell_feature_matrix", "*cell_feature_matrix.h5"});
-  const bool is_table = matches_any(name, {"*cells.csv", "*cells.csv.gz", "*cells.parquet"});
+  const bool is_table =
+      matches_any(name, {"*cells.csv", "*cells.csv.gz", "*cells.parquet", "*cells.parquet.gz"});
   const bool is_file = is_matrix || is_table || matches(name, "*.xenium");
   if (!is_file && !fs::is_directory(path)) return {};
   fs::path folder = is_file ? path.parent_path() : path;
@@ -30,12 +64,12 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
       is_matrix || is_table ? name.substr(0, lower_case(name).rfind("cell")) : "*";
   auto matrices = find_files(folder, given + "cell_feature_matrix.h5");
   if (matrices.empty()) matrices = find_files(folder, given + "cell_feature_matrix");
+  if (matrices.empty()) matrices = loose_matrices(folder, given, options);
   if (is_matrix) matrices = {path};
 
   Sources sources;
   for (const fs::path& matrix : matrices) {
-    const std::string file = matrix.filename().string();
-    const std::string prefix = file.substr(0, lower_case(file).rfind("cell"));
+    const std::string prefix = prefix_of(matrix);
     const std::string sample = name_from_prefix(prefix, folder);
     if (options.bin_size) {
       const auto transcripts = find_table(folder, prefix + "transcripts", options);
@@ -43,7 +77,7 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
         fail(
             "`bin_size` needs transcripts.parquet or transcripts.csv.gz; copy it too, or leave the "
             "option out");
-      sources.push_back(transcripts_source(*transcripts, sample));
+      sources.push_back(with_pixels(transcripts_source(*transcripts, sample), folder, prefix));
       continue;
     }
     const auto table = is_table ? path : find_table(folder, prefix + "cells", options);
@@ -52,9 +86,8 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
           "it has no coordinates: there is no {}cells.csv.gz or cells.parquet; copy the whole "
           "output folder",
           prefix);
-    sources.push_back(tenx_source("xenium", matrix, sample, [matrix, table](Input& input) {
-      return read_xenium(matrix, *table, input);
-    }));
+    const auto read = [matrix, table](Input& input) { return read_xenium(matrix, *table, input); };
+    sources.push_back(with_pixels(tenx_source("xenium", matrix, sample, read), folder, prefix));
   }
   return sources;
 }

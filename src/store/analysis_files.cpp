@@ -74,7 +74,7 @@ void AnalysisFiles::add_comparison(const Comparison& comparison) {
 }
 
 void AnalysisFiles::add_outlines(const Dataset& dataset, const Categorical& domains,
-                                 const Shapes& shapes, double scale) {
+                                 const Shapes& shapes, std::optional<double> scale) {
   const auto has_outline = [](const Instance& instance) { return !instance.outline.empty(); };
   if (std::none_of(shapes.instances.begin(), shapes.instances.end(), has_outline)) return;
   const fs::path& folder = stage_folder("outlines");

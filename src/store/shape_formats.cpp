@@ -13,23 +13,22 @@
 namespace parcella {
 namespace {
 
-void append_ring(std::string& text, const Ring& ring, double scale) {
+void append_ring(std::string& text, const Ring& ring, const AffineMap& map) {
   for (std::size_t i = 0; i <= ring.size(); ++i) {
-    const auto [x, y] = ring[i % ring.size()];
-    fmt::format_to(std::back_inserter(text), "{}[{:.10g},{:.10g}]", i == 0 ? '[' : ',', scale * x,
-                   scale * y);
+    const auto [x, y] = std::apply(map, ring[i % ring.size()]);
+    fmt::format_to(std::back_inserter(text), "{}[{:.10g},{:.10g}]", i == 0 ? '[' : ',', x, y);
   }
   text += ']';
 }
 
-void append_geometry(std::string& text, const std::vector<Polygon>& outline, double scale) {
+void append_geometry(std::string& text, const std::vector<Polygon>& outline, const AffineMap& map) {
   const bool several = outline.size() > 1;
   text +=
       several ? R"({"type":"MultiPolygon","coordinates":[)" : R"({"type":"Polygon","coordinates":)";
   for (const Polygon& polygon : outline) {
     text += &polygon == outline.data() ? "[" : ",[";
-    append_ring(text, polygon.shell, scale);
-    for (const Ring& hole : polygon.holes) append_ring(text += ',', hole, scale);
+    append_ring(text, polygon.shell, map);
+    for (const Ring& hole : polygon.holes) append_ring(text += ',', hole, map);
     text += ']';
   }
   text += several ? "]}" : "}";
@@ -63,9 +62,10 @@ void append_bytes(std::string& bytes, std::span<const T> values) {
 }  // namespace
 
 std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& domains, Index sample,
-                       double scale) {
-  if (!(scale > 0 && std::isfinite(scale)))
-    fail("the outlines' scale is {}; give a positive factor", scale);
+                       std::optional<double> scale) {
+  if (scale && !(*scale > 0 && std::isfinite(*scale)))
+    fail("the outlines' scale is {}; give a positive factor", *scale);
+  const AffineMap map = scale ? AffineMap::scaling(*scale) : shapes.to_pixels.at(sample);
   const auto colors = domain_colors(domains);
   const auto& all = shapes.instances;
   std::string text;
@@ -77,7 +77,7 @@ std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& dom
     text += fmt::format("\n{{\"type\":\"Feature\",\"properties\":{},\"geometry\":",
                         properties(shapes, instance - all.begin(), domains[instance->domain],
                                    colors[instance->domain]));
-    append_geometry(text, instance->outline, scale);
+    append_geometry(text, instance->outline, map);
     text += '}';
   }
   if (!text.empty()) text += "\n]}\n";

@@ -82,7 +82,8 @@ OptionTable options_of(DescribeOptions& options) {
               "The column of cell types; by default one named like cell_type"},
              {"outline_scale",
               &options.outline_scale,
-              "Multiplies the outlines' coordinates: the image's pixels per unit, for QuPath",
+              "The image's pixels per unit of the coordinates, for the outlines, where the input "
+              "does not say",
               {kPositive, "scale"}},
              {"measure",
               &options.measured,

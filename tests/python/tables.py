@@ -4,9 +4,12 @@ import json
 import resource
 
 import anndata as ad
+import h5py
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+import parcella as pc
 
 MARKERS = ["CD3", "CD20", "PanCK"]
 
@@ -31,6 +34,25 @@ def two_domains(cells=300, seed=0):
     )
     var = pd.DataFrame(index=[*MARKERS, "CD31"])
     return ad.AnnData(values.astype("f4"), obs, var, obsm={"spatial": xy})
+
+
+def read_table(folder, frame, **options):
+    frame.to_csv(folder / "cells.csv", index=False)
+    return pc.read(folder / "cells.csv", **options)
+
+
+def write_10x(path, counts, barcodes, genes, types=None):
+    rows = sparse.csr_matrix(counts)
+    with h5py.File(path, "w") as file:
+        for name in ("data", "indices", "indptr"):
+            file.create_dataset(f"matrix/{name}", data=getattr(rows, name), compression="gzip")
+        file["matrix/shape"] = counts.shape[::-1]
+        file["matrix/barcodes"] = np.array(barcodes, "S")
+        file["matrix/features/name"] = np.array(genes, "S")
+        file["matrix/features/id"] = np.array([f"ENSG{i}" for i in range(len(genes))], "S")
+        file["matrix/features/feature_type"] = np.array(
+            types or ["Gene Expression"] * len(genes), "S"
+        )
 
 
 def dense(matrix):

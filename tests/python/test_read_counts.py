@@ -8,24 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import io, sparse
-from tables import dense
+from tables import dense, write_10x
 
 import parcella as pc
 
 COUNTS = np.random.default_rng(0).poisson(1, (6, 4))
 GENES = ["A", "B", "A", "Control"]
 TYPES = ["Gene Expression"] * 3 + ["Negative Control Probe"]
-
-
-def write_10x(path, barcodes, types=TYPES):
-    rows = sparse.csr_matrix(COUNTS)
-    with h5py.File(path, "w") as file:
-        for name in ("data", "indices", "indptr"):
-            file.create_dataset(f"matrix/{name}", data=getattr(rows, name), compression="gzip")
-        file["matrix/shape"] = COUNTS.shape[::-1]
-        file["matrix/barcodes"] = np.array(barcodes, "S")
-        file["matrix/features/name"] = np.array(GENES, "S")
-        file["matrix/features/feature_type"] = np.array(types, "S")
 
 
 @pytest.fixture
@@ -75,12 +64,19 @@ def test_a_faulty_matrix_market_file(visium, body, cause):
         pc.read(visium)
 
 
-def test_visium_hd_segmented(tmp_path):
+@pytest.mark.parametrize("prefix", ["", "GSM3_"])
+def test_visium_hd_segmented(tmp_path, prefix):
     folder = tmp_path / "segmented_outputs"
     (folder / "spatial").mkdir(parents=True)
     (tmp_path / "binned_outputs").mkdir()
     (folder / "spatial/scalefactors_json.json").write_text('{"microns_per_pixel": 0.27}')
-    write_10x(folder / "filtered_feature_cell_matrix.h5", [f"cellid_{i:09}-1" for i in range(1, 7)])
+    write_10x(
+        folder / f"{prefix}filtered_feature_cell_matrix.h5",
+        COUNTS,
+        [f"cellid_{i:09}-1" for i in range(1, 7)],
+        GENES,
+        TYPES,
+    )
     # The corner on the edge would move a mean of the corners.
     triangle = np.array([[0, 0], [1, 0], [6, 0], [0, 3], [0, 0]])
     features = [
@@ -92,7 +88,7 @@ def test_visium_hd_segmented(tmp_path):
         for i in range(7, 0, -1)
     ]
     collection = {"type": "FeatureCollection", "features": features}
-    (folder / "cell_segmentations.geojson").write_text(json.dumps(collection))
+    (folder / f"{prefix}cell_segmentations.geojson").write_text(json.dumps(collection))
     adata = pc.read(tmp_path, segmented=True)
     np.testing.assert_allclose(
         adata.obsm["spatial"], [[10 * i + 2, 10 * i + 1] for i in range(1, 7)]
@@ -101,7 +97,13 @@ def test_visium_hd_segmented(tmp_path):
 
 
 def test_xenium_proteins_are_scaled(tmp_path):
-    write_10x(tmp_path / "cell_feature_matrix.h5", range(6), TYPES[:2] + ["Protein Expression"] * 2)
+    write_10x(
+        tmp_path / "cell_feature_matrix.h5",
+        COUNTS,
+        range(6),
+        GENES,
+        TYPES[:2] + ["Protein Expression"] * 2,
+    )
     with h5py.File(tmp_path / "cell_feature_matrix.h5", "a") as file:
         file.attrs["protein_scaling_factor"] = 10
     cells = pd.DataFrame({"cell_id": range(6), "x_centroid": np.arange(6.0), "y_centroid": 1.0})
@@ -146,9 +148,18 @@ def test_gem_bins(tmp_path, molecules):
     header = "#FileFormat=GEMv0.2\n#BinSize=1\n#Stereo-seqChip=DP84001\n#OffsetX=130\n#OffsetY=7\n"
     frame = molecules.sample(frac=1, random_state=0)
     adata = pc.read(write_gem(tmp_path / "chip.gem", frame, header), bin_size=20)
-    moved = frame.assign(x=frame["x"] + 130, y=frame["y"] + 7)
-    assert_sums(adata, moved, bin_ids(moved, 20))
+    # As in Stereopy and in the GEF file, the offsets are not added.
+    assert_sums(adata, frame, bin_ids(frame, 20))
     assert adata.uns["parcella"]["um_per_unit"] == 0.715
+
+
+@pytest.mark.parametrize(
+    ("chip", "pitch"),
+    [("FP200003336_L01", 0.5), ("V12345A1", 0.715), ("C04042E3", 0.5), ("Q1", None)],
+)
+def test_a_chips_number_gives_its_pitch(tmp_path, molecules, chip, pitch):
+    path = write_gem(tmp_path / "chip.gem", molecules[:50], f"#Stereo-seqChip={chip}\n")
+    assert pc.read(path).uns["parcella"].get("um_per_unit") == pitch
 
 
 @pytest.mark.parametrize("is_by_gene", [True, False])

@@ -107,15 +107,60 @@ def test_faults_are_named(tmp_path, mask):
     tifffile.imwrite(path, IMAGE[:, :99].astype("u2"), **GREY)
     with pytest.raises(ValueError, match=r"mask\.tif: the mask has 170 x 150 pixels"):
         pc.read(path, mask=mask)
-    tifffile.imwrite(path, np.stack([IMAGE, IMAGE]).astype("u2"), metadata={"axes": "ZCYX"}, **GREY)
-    with pytest.raises(ValueError, match="several planes in z"):
-        pc.read(path, mask=mask)
+    for ome in (True, False):
+        stack = np.stack([IMAGE, IMAGE]).astype("u2")
+        tifffile.imwrite(path, stack, ome=ome, metadata={"axes": "ZCYX"}, **GREY)
+        with pytest.raises(ValueError, match="several planes in z"):
+            pc.read(path, mask=mask)
     tifffile.imwrite(path, IMAGE.astype("u2"), ome=False, compression="zlib", **GREY)
     whole = path.read_bytes()
     for length in (20, len(whole) // 3, len(whole) // 2, len(whole) - 50):
         path.write_bytes(whole[:length])
         with pytest.raises(ValueError, match="truncated"):
             pc.read(path, mask=mask)
+
+
+@pytest.mark.parametrize("second", [(150, 170), (75, 85), (170, 150)])
+def test_no_scene_is_dropped(tmp_path, mask, second):
+    with tifffile.TiffWriter(tmp_path / "image.ome.tif") as file:
+        file.write(IMAGE.astype("u2"), metadata=OME, **GREY)
+        file.write(np.ones((3, *second), "u2"), metadata=OME, **GREY)
+    with pytest.raises(ValueError, match="it holds 2 scenes"):
+        pc.read(tmp_path / "image.ome.tif", mask=mask)
+
+
+def test_a_slides_label_is_no_scene(tmp_path, mask):
+    with tifffile.TiffWriter(tmp_path / "image.ome.tif") as file:
+        file.write(IMAGE.astype("u2"), metadata=OME, **GREY)
+        file.write(np.ones((40, 90, 3), "u1"), photometric="rgb")
+        file.write(np.ones((40, 20), "u1"), metadata={"Name": "macro image"})
+    assert_means(pc.read(tmp_path / "image.ome.tif", mask=mask))
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("axes", ["CYX", "ZYX"])
+def test_imagej_labels_name_the_channels(tmp_path, mask, byteorder, axes):
+    notes = {"axes": axes, "Info": "notes", "Labels": ["DAPI.tif", "CD3\nmore", "IFN-β"]}
+    path = tmp_path / "image.tif"
+    tifffile.imwrite(path, IMAGE.astype("u2"), imagej=True, byteorder=byteorder, metadata=notes)
+    assert list(pc.read(path, mask=mask).var_names) == ["DAPI", "CD3", "IFN-β"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"imagej": True, "metadata": {"axes": "ZYX"}},
+        {"imagej": True, "metadata": {"axes": "TYX", "Labels": ["t1", "t2", "t3"]}},
+        {"ome": True, "metadata": {"axes": "ZYX"}},
+        {"metadata": {"axes": "ZYX"}},
+    ],
+)
+def test_planes_are_channels_only_if_they_are_named(tmp_path, mask, settings):
+    tifffile.imwrite(path := tmp_path / "image.tif", IMAGE.astype("u2"), **settings, **GREY)
+    with pytest.raises(ValueError, match="may be z or time"):
+        pc.read(path, mask=mask)
+    (tmp_path / "names.txt").write_text("\n".join(NAMES))
+    assert_means(pc.read(path, mask=mask, channels=tmp_path / "names.txt"))
 
 
 def test_a_mask_is_not_taken_for_an_image(mask):

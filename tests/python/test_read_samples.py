@@ -11,7 +11,7 @@ from tables import dense, inspect
 
 import parcella as pc
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(no position|nothing but zeros)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(no position|no values|nothing but zeros)")
 
 
 @pytest.fixture(scope="module")

@@ -66,7 +66,6 @@ def test_a_variant_gives_the_clean_result(tmp_path, variant):
         (CLEAN + "c99,1,2,3,oops,5\n", "line 32, column 'CD20': 'oops'"),
         (CLEAN + 'c99,1,2,3,"1,234.5",5\n', "'1,234.5' is not a number"),
         (CLEAN + 'c99,"1,2,3,4,5\n', "line 32 has a quotation mark"),
-        (CLEAN + "c99,1,2,3,NA,5\n", "cell 'c99' has a missing .* 'CD20'"),
         (CLEAN + "c99,,2,3,4,5\n", "cell 'c99' has a missing .* coordinate"),
         (CLEAN + "c3,1,2,3,4,5\n", "'c3' is duplicated"),
         ("x;y;A\n1,234;2;3\n5;6;7\n", "'1,234' is ambiguous"),
@@ -138,6 +137,29 @@ def test_two_tables_are_joined_by_id(tmp_path):
     values = save(tmp_path, FRAME[["cell_id", *MARKERS]].to_csv(index=False), "what.csv")
     with pytest.warns(UserWarning, match="1 of 30 cells have no position"):
         assert_same_cells(pc.read([places, values]), FRAME[1:])
+
+
+def test_positions_without_values_are_a_warning(tmp_path):
+    places = save(tmp_path, FRAME[["cell_id", "x", "y"]].to_csv(index=False), "where.csv")
+    values = save(tmp_path, FRAME[["cell_id", *MARKERS]][:15].to_csv(index=False), "what.csv")
+    with pytest.warns(UserWarning, match="15 of the 30 cells in where.csv have no values"):
+        assert_same_cells(pc.read([places, values]), FRAME[:15])
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ("imagecol", "imagerow"),
+        ("sdimx", "sdimy"),
+        ("Pos_X", "Pos_Y"),
+        ("centroid-1", "centroid-0"),
+    ],
+)
+@pytest.mark.parametrize("name", ["cells.csv", "cells.parquet"])
+def test_other_programs_coordinates_even_as_text(tmp_path, x, y, name):
+    frame = FRAME.astype({"x": str, "y": str}).rename(columns={"x": x, "y": y})
+    (frame.to_csv if name.endswith("csv") else frame.to_parquet)(tmp_path / name, index=False)
+    assert_same_cells(pc.read(tmp_path / name), FRAME)
 
 
 def test_parquet_equals_csv(tmp_path):

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "parcella/analysis/expression.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/options.hpp"
 #include "parcella/graph/spatial.hpp"
 
@@ -43,6 +44,7 @@ struct Shapes {
   /// sample, domain, n_cells, cell_share, area, area_share, volume, volume_share, n_instances,
   /// length_unit: a row for every pair.
   Table composition;
+  std::vector<AffineMap> to_pixels;   ///< Per sample, from its outlines to its image.
   std::vector<Index> cell_instances;  ///< Per cell, a position in `instances` or kUnassigned.
   std::vector<double>
       border_distances;  ///< Per cell, to its piece's outline; NaN without a domain.

@@ -27,8 +27,9 @@ struct Findings {
   std::optional<double> um_per_unit;
   std::size_t cells = 0;
   std::size_t features = 0;
-  std::vector<std::string> columns;  ///< Every annotation there is, read or not.
-  std::vector<std::string> notes;    ///< What was chosen.
+  bool has_guessed_features = false;  ///< Neither the format nor the user named them.
+  std::vector<std::string> columns;   ///< Every annotation there is, read or not.
+  std::vector<std::string> notes;     ///< What was chosen.
   std::vector<std::string> warnings;
   std::vector<Omission> omissions;
 };

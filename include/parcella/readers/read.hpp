@@ -51,6 +51,9 @@ struct ReadOptions {
 
   std::optional<double> regions_scale;  ///< The length of the regions' unit, in the cells' unit.
 
+  /// The ids that Parcella 0.1 gave CosMx's cells and a GEM file's bins, for the results it stored.
+  bool as_first_release = false;
+
   ForeignReaders foreign;
   /// May throw to refuse the inputs. It hears what their headers say before any is read, and what
   /// is known after each.

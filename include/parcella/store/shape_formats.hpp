@@ -8,11 +8,11 @@
 
 namespace parcella {
 
-/// One sample's instances as a GeoJSON FeatureCollection in the input's coordinates times `scale`.
-/// The properties make each a classified annotation with measurements in QuPath. Empty if none has
-/// an outline.
+/// One sample's instances as a GeoJSON FeatureCollection: in the image's pixels where they are
+/// known, else in the input's coordinates, or in those times `scale`. The properties make each a
+/// classified annotation with measurements in QuPath. Empty if none has an outline.
 std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& domains, Index sample,
-                       double scale);
+                       std::optional<double> scale);
 
 /// Binary PLY.
 std::string to_ply(const Mesh& mesh);

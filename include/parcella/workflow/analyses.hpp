@@ -10,7 +10,7 @@ struct DescribeOptions {
   Names skipped;
   std::string cell_types;
   ShapeOptions shapes;
-  double outline_scale = 1;
+  std::optional<double> outline_scale;
   Names measured;
   std::string embedding;
   TrajectoryOptions trajectory;

@@ -79,7 +79,7 @@ def outlines(
     *,
     key: str = _keys.DOMAIN,
     min_cells: int | None = None,
-    scale: float = 1,
+    scale: float | None = None,
     **options: Unpack[GraphOptions],
 ) -> dict[str, dict[str, Any]]:
     """Per flat sample, its instances as a GeoJSON FeatureCollection, for QuPath or shapely."""

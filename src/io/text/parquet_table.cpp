@@ -12,7 +12,16 @@ void with_numbers(const Table& batch, const std::string& name, const Use& use) {
   const Column& column = batch.at(name);
   if (const auto* reals = std::get_if<std::vector<double>>(&column)) return use(*reals);
   if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&column)) return use(*integers);
-  fail("the column '{}' holds no numbers; choose another", name);
+  // Numbers that were stored as text.
+  const Categorical texts = to_categorical(column);
+  std::vector<double> numbers;
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const auto number = parse_number(texts.text(row), '.');
+    if (!number && !is_placeholder(texts.text(row)))
+      fail("the column '{}' holds no numbers; choose another", name);
+    numbers.push_back(number.value_or(std::nan("")));
+  }
+  use(numbers);
 }
 
 Column convert(const Table& batch, const std::string& name, As type) {
@@ -57,7 +66,10 @@ ColumnProfile profile_of(const Table& batch, const std::string& name) {
   numbers.resize(std::min<std::size_t>(numbers.size(), 4096));
   const bool is_id = std::holds_alternative<std::vector<std::int64_t>>(column) &&
                      !numbers.empty() && std::abs(numbers.back()) >= 1e15;
-  return is_id ? ColumnProfile{.is_empty = false} : profile_numbers(std::move(numbers));
+  if (is_id) return {.is_empty = false};
+  ColumnProfiler profiler;
+  for (const double number : numbers) profiler.add(number);
+  return profiler.profile();
 }
 
 }  // namespace

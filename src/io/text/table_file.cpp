@@ -5,6 +5,7 @@
 
 #include "core/text_index.hpp"
 #include "io/buffer.hpp"
+#include "io/text/gzip_reader.hpp"
 
 namespace parcella {
 namespace {
@@ -107,6 +108,7 @@ class BlockParser {
     if (parsed && (dialect_.ambiguous_number.empty() || text.find_first_of(".,") == text.npos)) {
       return *parsed;
     }
+    if (is_placeholder(text)) return std::nan("");
     fail_on_number(column);
   }
 
@@ -205,6 +207,12 @@ Rows read_all(const TableFile& file, const Selection& selection) {
   return all;
 }
 
+/// GEO gzips Parquet files too.
+bool holds_parquet(const fs::path& path) {
+  std::string start(4, '\0');
+  return GzipReader(path).sgetn(start.data(), 4) == 4 && start == "PAR1";
+}
+
 void prefer_integers(Column& column) {
   const auto& numbers = std::get<std::vector<double>>(column);
   const auto is_whole = [](double number) {
@@ -218,7 +226,7 @@ void prefer_integers(Column& column) {
 }  // namespace
 
 TableFile::TableFile(std::filesystem::path path, const ForeignReaders& foreign, Header header)
-    : path_(std::move(path)), foreign_(foreign), is_parquet_(starts_with_bytes(path_, "PAR1")) {
+    : path_(std::move(path)), foreign_(foreign), is_parquet_(holds_parquet(path_)) {
   naming_file(path_, [&] {
     if (is_parquet_) return open_parquet();
     dialect_ = detect_dialect(TextFile(path_).head(kHeadBytes), header);
@@ -245,6 +253,34 @@ std::size_t TableFile::require(std::string_view name) const {
   if (const auto column = find_named(name)) return *column;
   throw FileError(path_, fmt::format("there is no column '{}'; the columns are: {}", name,
                                      list_names(names(), 20)));
+}
+
+std::vector<ColumnProfile> TableFile::profile_all_rows(std::vector<std::size_t> columns) const {
+  // Parquet says which columns are text.
+  std::erase_if(columns, [&](std::size_t column) {
+    return is_parquet_ && !profile(column).is_numeric && !profile(column).is_empty;
+  });
+  std::vector<ColumnProfile> profiles = dialect_.profiles;
+  if (columns.empty()) return profiles;
+  Selection selection;
+  for (const std::size_t column : columns) selection.columns.emplace_back(column, As::label);
+  std::vector<ColumnProfiler> profilers(columns.size());
+  scan(selection, [&](Rows&& rows) {
+    return [&, rows = std::move(rows)]() mutable {
+      for (std::size_t slot = 0; slot < profilers.size(); ++slot) {
+        const Categorical& fields = rows.labels(slot);
+        std::vector<std::size_t> uses(fields.levels.size());
+        for (const Index code : fields.codes) {
+          if (code >= 0) ++uses[code];
+        }
+        for (std::size_t code = 0; code < uses.size(); ++code)
+          profilers[slot].add(fields.levels[code], dialect_.decimal_mark, uses[code]);
+      }
+    };
+  });
+  for (std::size_t slot = 0; slot < columns.size(); ++slot)
+    profiles[columns[slot]] = profilers[slot].profile();
+  return profiles;
 }
 
 Rows TableFile::read(const Selection& selection) const {

@@ -48,6 +48,7 @@ class TableFile {
   const Names& names() const { return dialect_.names; }
   std::size_t width() const { return names().size(); }
   const Names& preamble() const { return dialect_.preamble; }
+  /// Of the first rows.
   const ColumnProfile& profile(std::size_t column) const { return dialect_.profiles[column]; }
   /// The name as `fold` gives it.
   const std::string& key(std::size_t column) const { return keys_[column]; }
@@ -58,6 +59,9 @@ class TableFile {
   std::optional<std::size_t> find_named(std::string_view name) const;
   /// Throws InputError, listing the columns there are.
   std::size_t require(std::string_view name) const;
+
+  /// Every column's profile, and for `columns` that of all rows.
+  std::vector<ColumnProfile> profile_all_rows(std::vector<std::size_t> columns) const;
 
   Rows read(const Selection& selection) const;
   /// Calls digest(rows) for some rows at a time, on any thread. What it returns is called in order.

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kRecordsForSeparator = 64;
 constexpr std::size_t kMostLabels = 40;
+/// So many fractions make a column numeric, however many texts stand beside them.
+constexpr std::size_t kFewestFractions = 100;
 
 struct Record {
   std::vector<std::string_view> fields;
@@ -142,39 +144,41 @@ void find_decimal_mark(std::span<const Record> rows, Dialect& dialect) {
 }
 
 ColumnProfile profile_column(std::span<const Record> rows, std::size_t column, char decimal_mark) {
-  std::vector<double> numbers;
-  std::size_t misspelled = 0;
-  std::size_t texts = 0;
-  for (const Record& row : rows) {
-    const std::string_view field = column < row.fields.size() ? row.fields[column] : "";
-    if (const auto number = parse_number(field, decimal_mark)) {
-      if (!std::isnan(*number)) numbers.push_back(*number);
-    } else if (has_groups(field) || parse_number(field, decimal_mark == '.' ? ',' : '.')) {
-      ++misspelled;
-    } else {
-      ++texts;
-    }
-  }
-  const bool is_numeric = numbers.size() + misspelled > texts;
-  ColumnProfile profile = profile_numbers(std::move(numbers));
-  profile.is_numeric = is_numeric;
-  profile.is_empty &= misspelled + texts == 0;
-  return profile;
+  ColumnProfiler profiler;
+  for (const Record& row : rows)
+    profiler.add(column < row.fields.size() ? row.fields[column] : "", decimal_mark);
+  return profiler.profile();
 }
 
 }  // namespace
 
-ColumnProfile profile_numbers(std::vector<double> numbers) {
-  std::erase_if(numbers, [](double number) { return std::isnan(number); });
-  ColumnProfile profile{.is_numeric = !numbers.empty(), .is_empty = numbers.empty()};
-  profile.is_whole = std::all_of(numbers.begin(), numbers.end(),
-                                 [](double number) { return number == std::floor(number); });
-  if (!profile.is_whole || numbers.empty()) return profile;
-  std::sort(numbers.begin(), numbers.end());
-  const std::size_t kinds = std::unique(numbers.begin(), numbers.end()) - numbers.begin();
-  profile.is_label_like =
-      kinds <= kMostLabels && 4 * kinds <= numbers.size() && (kinds > 1 || numbers[0] != 0);
-  return profile;
+void ColumnProfiler::add(double number, std::size_t times) {
+  if (std::isnan(number)) return;
+  numbers_ += times;
+  if (number != std::floor(number)) fractions_ += times;
+  if (kinds_.size() <= kMostLabels &&
+      std::find(kinds_.begin(), kinds_.end(), number) == kinds_.end())
+    kinds_.push_back(number);
+}
+
+void ColumnProfiler::add(std::string_view field, char decimal_mark, std::size_t times) {
+  if (const auto number = parse_number(field, decimal_mark)) {
+    add(*number, times);
+  } else if (has_groups(field) || parse_number(field, decimal_mark == '.' ? ',' : '.')) {
+    numbers_ += times;
+  } else if (!is_placeholder(field)) {
+    texts_ += times;
+  }
+}
+
+ColumnProfile ColumnProfiler::profile() const {
+  const bool has_few_kinds = !kinds_.empty() && kinds_.size() <= kMostLabels;
+  return {.is_numeric = numbers_ > texts_ || (fractions_ >= kFewestFractions && !has_few_kinds),
+          .is_empty = numbers_ + texts_ == 0,
+          .is_whole = fractions_ == 0,
+          .has_few_kinds = has_few_kinds,
+          .is_label_like = fractions_ == 0 && has_few_kinds && 4 * kinds_.size() <= numbers_ &&
+                           (kinds_.size() > 1 || kinds_[0] != 0)};
 }
 
 Dialect detect_dialect(const TextBlock& head, Header header) {

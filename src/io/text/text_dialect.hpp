@@ -46,20 +46,38 @@ std::string field_text(std::string_view field);
 /// Whether the trimmed field is empty, or one of the usual words for a missing value.
 bool is_missing(std::string_view field);
 
+/// Whether the field stands for a number that could not be measured, as "n.d." and "#DIV/0!" do.
+/// Among labels, the same word may be a label.
+bool is_placeholder(std::string_view field);
+
 /// The number, NaN if it is missing, and nothing if the field is anything else.
 std::optional<double> parse_number(std::string_view field, char decimal_mark);
 
 /// Whether a double would spoil it: "007", or a whole number of 16 digits and more.
 bool is_numeric_id(std::string_view field);
 
-/// What the first rows say of a column.
+/// What a column holds.
 struct ColumnProfile {
-  bool is_numeric = false;  ///< Most of its values are numbers.
+  bool is_numeric = false;  ///< Most of its values are numbers, or many are fractions.
   bool is_empty = true;
   bool is_whole = true;
+  bool has_few_kinds = false;
   bool is_label_like = false;  ///< Whole numbers, of few kinds that are not all zero.
 };
-ColumnProfile profile_numbers(std::vector<double> numbers);
+
+/// Builds a column's profile from its values, in any order.
+class ColumnProfiler {
+ public:
+  void add(double number, std::size_t times = 1);
+  void add(std::string_view field, char decimal_mark, std::size_t times = 1);
+  ColumnProfile profile() const;
+
+ private:
+  std::size_t numbers_ = 0;  ///< With those that are misspelled.
+  std::size_t fractions_ = 0;
+  std::size_t texts_ = 0;
+  std::vector<double> kinds_;  ///< The distinct numbers, until they are too many for labels.
+};
 
 enum class Header {
   present,

@@ -107,6 +107,15 @@ bool is_missing(std::string_view field) {
          field == "NaN" || field == "nan" || field == "<NA>" || field == "NULL" || field == "null";
 }
 
+bool is_placeholder(std::string_view field) {
+  return field.size() < 16 &&
+         matches_any(
+             std::string(trim(field)),
+             {"n.d",    "n.d.",    "nd",           "n/d",          "n.a",  "n.a.", "na", "#nv",
+              "none",   "missing", "not detected", "not measured", "-",    "--",   ".",  "[?]",
+              "\u2013", "\u2014",  "#*!",          "#name[?]",     "<lod", "<loq"});
+}
+
 std::optional<double> parse_number(std::string_view field, char decimal_mark) {
   const fast_float::parse_options format(fast_float::chars_format::general, decimal_mark);
   double number = 0;

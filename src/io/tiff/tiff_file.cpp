@@ -1,11 +1,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstring>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
 #include "io/text/table_file.hpp"
+#include "io/tiff/imagej_labels.hpp"
 #include "io/tiff/tiff_decoder.hpp"
 
 namespace parcella {
@@ -52,9 +55,11 @@ std::string page_name(const Decoder& decoder) {
 }
 
 /// The pages as large as the first. The others are a pyramid's levels, thumbnails or labels.
-std::vector<PageEntry> list_pages(Decoder& decoder) {
+std::vector<PageEntry> list_pages(Decoder& decoder, bool& has_reduced_pages) {
   std::vector<PageEntry> pages;
   for (std::size_t seen = 1;; ++seen) {
+    has_reduced_pages |=
+        (decoder.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
     if (decoder.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH) == decoder.width &&
         decoder.field<std::uint32_t>(TIFFTAG_IMAGELENGTH) == decoder.height &&
         (pages.empty() || (decoder.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
@@ -95,6 +100,29 @@ void order_pages(const pugi::xml_node& pixels, std::vector<PageEntry>& pages) {
   for (const auto& [channel, page] : by_channel) pages[channel] = page;
 }
 
+/// Whether an image after the first is a scene, and not a pyramid's level, a label or an overview.
+bool is_scene(const pugi::xml_node& image, const pugi::xml_node& first, bool has_reduced_pages) {
+  const auto all = children(image, "Pixels");
+  if (all.empty() || matches_any(image.attribute("Name").value(),
+                                 {"*label*", "*macro*", "*overview*", "*thumbnail*", "*preview*"}))
+    return false;
+  const pugi::xml_node& pixels = all[0];
+  const auto ratio = [&](const char* size) {
+    return first.attribute(size).as_double() / pixels.attribute(size).as_double();
+  };
+  const auto is_photograph = [](const pugi::xml_node& of) {
+    const auto channels = children(of, "Channel");
+    return channels.size() == 1 && channels[0].attribute("SamplesPerPixel").as_uint() == 3;
+  };
+  if (is_photograph(pixels) && !is_photograph(first)) return false;
+  const bool is_scaled_down =
+      ratio("SizeX") > 1.5 && std::abs(ratio("SizeX") / ratio("SizeY") - 1) < 0.05;
+  const auto own = ome_pixel_size(pixels);
+  const auto finest = ome_pixel_size(first);
+  const bool is_coarser = own && finest ? *own > 1.5 * *finest : finest || has_reduced_pages;
+  return !(is_scaled_down && is_coarser);
+}
+
 /// Returns the channels' names, and leaves the pages of the first image.
 Names apply_ome(const pugi::xml_node& pixels, std::vector<PageEntry>& pages, TiffFile& file) {
   const std::size_t channels = pixels.attribute("SizeC").as_uint(1);
@@ -103,7 +131,7 @@ Names apply_ome(const pugi::xml_node& pixels, std::vector<PageEntry>& pages, Tif
   file.um_per_pixel = ome_pixel_size(pixels);
   if (is_stack && channels > 1) fail_on_stack();
   if (is_stack) {
-    file.warnings.push_back("its planes are labelled as z or time, and are taken for channels");
+    file.may_be_stack = true;
     return {};
   }
   std::size_t kept = 0;
@@ -115,8 +143,6 @@ Names apply_ome(const pugi::xml_node& pixels, std::vector<PageEntry>& pages, Tif
         "as a single file",
         channels, held);
   }
-  if (kept < pages.size())
-    file.warnings.push_back("it holds several images, and only the first is read");
   pages.resize(kept);
   order_pages(pixels, pages);
   Names names;
@@ -142,28 +168,76 @@ std::optional<double> pixel_size_from_tags(const Decoder& decoder, const std::st
   return is_metric && per_unit >= 1000 ? std::optional(1e4 / per_unit) : std::nullopt;
 }
 
-Names apply_description(const std::string& description, std::vector<PageEntry>& pages,
-                        TiffFile& file) {
-  if (description.starts_with("ImageJ=")) {
-    const double images = imagej_number(description, "images");
-    const double channels = imagej_number(description, "channels");
-    if (channels > 1 && images > channels) fail_on_stack();
-    if (images > static_cast<double>(pages.size() * pages[0].samples)) {
-      fail(
-          "it claims {} images and has {} pages, as ImageJ writes stacks above 4 GB; export it as "
-          "OME-TIFF",
-          images, pages.size());
-    }
+/// "slice 1", "slice 2", ... or Bio-Formats' "z:1/5", which name no channel.
+bool number_the_planes(const Names& labels) {
+  const auto stem = [](const std::string& label) {
+    return label.substr(0, label.find_last_not_of("0123456789") + 1);
+  };
+  const auto number = [&](const std::string& label) {
+    return parse_number(label.substr(stem(label).size()), '.').value_or(0);
+  };
+  const auto breaks_the_count = [&](const std::string& a, const std::string& b) {
+    return a != b && (stem(a) != stem(b) || number(b) != number(a) + 1);
+  };
+  return matches_any(labels[0], {"", "[czt]:[0-9]*"}) ||
+         std::adjacent_find(labels.begin(), labels.end(), breaks_the_count) == labels.end();
+}
+
+Names apply_imagej(const std::string& description, const Names& labels,
+                   const std::vector<PageEntry>& pages, TiffFile& file) {
+  const double images = imagej_number(description, "images");
+  const double channels = imagej_number(description, "channels");
+  if (channels > 1 && images > channels) fail_on_stack();
+  if (images > static_cast<double>(pages.size() * pages[0].samples)) {
+    fail(
+        "it claims {} images and has {} pages, as ImageJ writes stacks above 4 GB; export it as "
+        "OME-TIFF",
+        images, pages.size());
   }
+  if (labels.size() == pages.size() && !number_the_planes(labels)) return labels;
+  file.may_be_stack =
+      imagej_number(description, "slices") > 1 || imagej_number(description, "frames") > 1;
+  return {};
+}
+
+/// tifffile's own description: {"shape": [2, 3, 512, 512], "axes": "ZCYX"}.
+void apply_shape(const std::string& description, const std::vector<PageEntry>& pages,
+                 TiffFile& file) {
+  const auto notes = nlohmann::json::parse(description, nullptr, false);
+  if (!notes.contains("shape") || !notes["shape"].is_array()) return;
+  const auto& shape = notes["shape"];
+  const std::string axes = notes.contains("axes") && notes["axes"].is_string() ? notes["axes"] : "";
+  std::size_t long_axes = 0;
+  bool has_depth = false;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) continue;
+    ++long_axes;
+    has_depth |= i < axes.size() && (axes[i] == 'Z' || axes[i] == 'T');
+  }
+  if (has_depth && long_axes > 3) fail_on_stack();
+  file.may_be_stack = pages.size() > 1 && (has_depth || long_axes > 3);
+}
+
+Names apply_xml(const std::string& description, bool has_reduced_pages,
+                std::vector<PageEntry>& pages, TiffFile& file) {
   pugi::xml_document xml;
   if (!xml.load_buffer(description.data(), description.size(), pugi::parse_default,
                        pugi::encoding_utf8))
     return {};
+  pugi::xml_node first;
+  std::size_t scenes = 0;
   for (const pugi::xml_node& image : children(xml.document_element(), "Image")) {
-    if (const auto pixels = children(image, "Pixels"); !pixels.empty())
-      return apply_ome(pixels[0], pages, file);
+    const auto pixels = children(image, "Pixels");
+    if (pixels.empty() || (first && !is_scene(image, first, has_reduced_pages))) continue;
+    if (++scenes == 1) first = pixels[0];
   }
-  return {};
+  if (scenes > 1) {
+    fail(
+        "it holds {} scenes; save each as a file of its own, as `bfconvert IN.ome.tif "
+        "scene_%s.ome.tif` does, and give them all",
+        scenes);
+  }
+  return first ? apply_ome(first, pages, file) : Names();
 }
 
 }  // namespace
@@ -183,8 +257,17 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
   height = first.height;
   const std::string description = text_field(first, TIFFTAG_IMAGEDESCRIPTION);
   um_per_pixel = pixel_size_from_tags(first, description);
-  std::vector<PageEntry> entries = list_pages(first);
-  const Names described = apply_description(description, entries, *this);
+  const Names labels = imagej_labels(first.tiff);
+  bool has_reduced_pages = false;
+  std::vector<PageEntry> entries = list_pages(first, has_reduced_pages);
+  Names described;
+  if (description.starts_with("ImageJ=")) {
+    described = apply_imagej(description, labels, entries, *this);
+  } else if (description.starts_with('{')) {
+    apply_shape(description, entries, *this);
+  } else {
+    described = apply_xml(description, has_reduced_pages, entries, *this);
+  }
   for (const PageEntry& entry : entries) {
     if (channels.size() + entry.samples > kMostChannels)
       fail("it has more than {} channels; export fewer", kMostChannels);
@@ -197,6 +280,7 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
     if (j < described.size() && !described[j].empty()) channels[j] = described[j];
     if (!is_utf8(channels[j])) channels[j].clear();
   }
+  may_be_stack &= number_the_planes(channels);
 }
 
 bool is_tiff(const std::filesystem::path& path) {

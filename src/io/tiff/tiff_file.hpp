@@ -44,7 +44,8 @@ struct TiffFile {
   std::vector<TiffPage> pages;  ///< In the order of the channels.
   Names channels;               ///< An empty text where the file has no name.
   std::optional<double> um_per_pixel;
-  Names warnings;
+  /// Whether the file calls its unnamed planes z or time. Programs do that to channels too.
+  bool may_be_stack = false;
 };
 
 bool is_tiff(const std::filesystem::path& path);
