@@ -2,6 +2,7 @@
 #include <nanobind/stl/map.h>
 
 #include "bindings.hpp"
+#include "parcella/features/seams.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "parcella/store/staging.hpp"
 #include "parcella/workflow/method.hpp"
@@ -106,6 +107,7 @@ void bind_methods(nb::module_& module) {
   bind_reference(module);
   bind_result(module);
   bind_run(module);
+  module.def("names_technique", [](const std::string& column) { return names_technique(column); });
 }
 
 }  // namespace parcella::python

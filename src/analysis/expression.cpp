@@ -7,6 +7,7 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
+#include "parcella/features/stored.hpp"
 #include "parcella/features/value_kind.hpp"
 
 namespace parcella {
@@ -14,11 +15,6 @@ namespace {
 
 /// No logarithm of a measurement is larger.
 constexpr float kLargestLog = 30;
-
-std::span<const float> stored_row(const Values& values, std::size_t row) {
-  if (!values.is_sparse()) return values.data.subspan(row * values.cols, values.cols);
-  return values.data.subspan(values.offsets[row], values.offsets[row + 1] - values.offsets[row]);
-}
 
 Values log_normalize(Values values) {
   const auto totals = cell_totals(values, first_indices(values.rows), first_indices(values.cols));
@@ -34,7 +30,7 @@ Values log_normalize(Values values) {
     std::array<float, 8> small{};
     for (std::size_t count = 1; count < small.size(); ++count) small[count] = log_of(count);
     for (const float& count : stored_row(values, row)) {
-      const auto whole = static_cast<int>(std::clamp<float>(count, 0, small.size() - 1));
+      const int whole = count > 0 && count < small.size() ? static_cast<int>(count) : 0;
       logs[&count - values.data.data()] = whole == count ? small[whole] : log_of(count);
     }
   };
@@ -60,9 +56,14 @@ Expression make_expression(const Dataset& dataset, ValueKind kind) {
   } else if (kind == ValueKind::embedding) {
     expression.scale = Scale::centered;
   } else if (kind == ValueKind::normalized && !data.empty()) {
-    const auto [least, most] = std::minmax_element(data.begin(), data.end());
-    if (*most < kLargestLog) expression.scale = Scale::logarithmic;
-    if (*least < 0) expression.scale = Scale::centered;
+    const auto count = [&](auto test) { return std::ranges::count_if(data, test); };
+    // A few absurd cells do not make logarithms linear.
+    const auto large = count([](float value) { return value >= kLargestLog; });
+    if (dataset.log_base || 1000 * large <= count([](float value) { return value > 0; })) {
+      expression.scale = Scale::logarithmic;
+    }
+    if (count([](float value) { return value < 0; }) > 0) expression.scale = Scale::centered;
+    if (dataset.log_base) expression.nats_per_unit = std::log(*dataset.log_base);
   }
   return expression;
 }
@@ -85,15 +86,41 @@ Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Inde
   Matrix<double> sums(groups.size(), values.cols);
   parallel_for(groups.size(), [&](std::size_t group) {
     const auto sum = sums.row(group);
+    std::vector<double> gaps(values.cols);
     for (const Index row : groups[group]) {
-      values.for_each_nonzero(row, [&](Index feature, float value) { sum[feature] += value; });
+      values.for_each_nonzero(row, [&](Index feature, float value) {
+        if (std::isfinite(value)) {
+          sum[feature] += value;
+        } else {
+          ++gaps[feature];
+        }
+      });
+    }
+    const auto size = static_cast<double>(groups[group].size());
+    for (std::size_t j = 0; j < gaps.size(); ++j) {
+      if (gaps[j] > 0) sum[j] *= ratio(size, size - gaps[j]);
     }
   });
   return sums;
 }
 
+Values gaps_as_means(Values values) {
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  if (std::ranges::all_of(values.data, is_finite)) return values;
+  const auto sums = sum_rows(values, {first_indices(values.rows)});
+  std::vector<float> data(values.data.begin(), values.data.end());
+  for (std::size_t row = 0; row < values.rows; ++row) {
+    for_each_stored(values, row, [&](Index feature, std::size_t at) {
+      if (!is_finite(data[at])) data[at] = sums(0, feature) / values.rows;
+      if (!is_finite(data[at])) data[at] = 0;
+    });
+  }
+  values.data = std::move(data);
+  return values;
+}
+
 Table feature_autocorrelation(const Expression& expression, const Graph& spatial) {
-  const Values& values = expression.values;
+  const Values values = gaps_as_means(expression.values);
   enum Sum : std::uint8_t { kValue, kSquare, kByDegree, kAcrossEdges, kSums };
   const auto add = [&](std::size_t begin, std::size_t end, double* sums) {
     std::vector<float> own(values.cols);

@@ -21,7 +21,11 @@ struct Entry {
 
 constexpr std::uint32_t kSignBit = 1U << 31;
 
+/// Of a value that is not finite. It sorts last.
+constexpr std::uint32_t kGap = UINT32_MAX;
+
 std::uint32_t key_of(float value) {
+  if (!std::isfinite(value)) return kGap;
   const auto bits = std::bit_cast<std::uint32_t>(value);
   return value < 0 ? ~bits : bits | kSignBit;
 }
@@ -107,6 +111,7 @@ struct Sums {
   double ranks = 0;  ///< Less the rank that a zero has.
   double values = 0;
   double positive = 0;
+  double gaps = 0;  ///< Cells without a number, which take no part.
 };
 
 struct FeatureSummary {
@@ -124,6 +129,11 @@ FeatureSummary summarize_feature(std::span<const Entry> sorted, double cells, st
   FeatureSummary summary{.domains = std::vector<Sums>(domains),
                          .zero_rank = (first_positive - sorted.begin()) + (zeros + 1) / 2,
                          .ties = zeros * zeros * zeros - zeros};
+  for (; !sorted.empty() && sorted.back().key == kGap; sorted = sorted.first(sorted.size() - 1)) {
+    ++summary.domains[sorted.back().domain].gaps;
+    ++summary.all.gaps;
+  }
+  cells -= summary.all.gaps;
   double squares = 0;
   for (std::size_t begin = 0, end = 0; begin < sorted.size(); begin = end) {
     while (end < sorted.size() && sorted[end].key == sorted[begin].key) ++end;
@@ -149,14 +159,36 @@ FeatureSummary summarize_feature(std::span<const Entry> sorted, double cells, st
   return summary;
 }
 
-double fold_change(double inside, double outside, Scale scale) {
-  if (scale == Scale::logarithmic) {
+double fold_change(double inside, double outside, const Expression& expression) {
+  if (expression.scale == Scale::logarithmic) {
     constexpr double kFloor = 1e-9;  // As in scanpy.
-    return std::log2((std::expm1(inside) + kFloor) / (std::expm1(outside) + kFloor));
+    const auto level = [&](double mean) {
+      return std::expm1(expression.nats_per_unit * mean) + kFloor;
+    };
+    return std::log2(level(inside) / level(outside));
   }
-  const bool defined = scale == Scale::linear && inside > 0 && outside > 0;
+  const bool defined = expression.scale == Scale::linear && inside > 0 && outside > 0;
   return defined ? std::log2(inside / outside) : kNoValue;
 }
+
+/// One domain against the rest, over the cells that have a number for the feature.
+struct RankTest {
+  RankTest(const FeatureSummary& feature, std::size_t domain, double size, double all_cells)
+      : cells(all_cells - feature.all.gaps),
+        inside(size - feature.domains[domain].gaps),
+        outside(cells - inside),
+        excess(feature.domains[domain].ranks + inside * (feature.zero_rank - (cells + 1) / 2)) {
+    const double spread = (cells * cells * cells - cells - feature.ties) / (cells * (cells - 1));
+    const double variance = inside * outside * spread / 12;
+    if (variance > 0) score = excess / std::sqrt(variance);
+  }
+
+  double cells;
+  double inside;
+  double outside;
+  double excess;  ///< The domain's rank sum, less its expectation.
+  double score = 0;
+};
 
 /// The features that are among some domain's first `count` markers, in that order and each once.
 std::vector<Index> top_markers(const Table& markers, std::size_t count) {
@@ -189,36 +221,29 @@ Table find_markers(const Expression& expression, const Categorical& domains) {
       rows({"domain", "feature", "rank", "score", "p_value", "p_adjusted", "auc",
             "log2_fold_change", "mean_in", "mean_out", "mean_z", "share_in", "share_out"});
   for (std::size_t domain = 0; domain < sizes.size(); ++domain) {
-    const auto inside = static_cast<double>(sizes[domain]);
-    const double outside = cells - inside;
-    if (inside == 0) continue;
-    const auto excess_of = [&](const FeatureSummary& feature) {
-      return feature.domains[domain].ranks + inside * (feature.zero_rank - (cells + 1) / 2);
-    };
-    std::vector<double> scores;
+    if (sizes[domain] == 0) continue;
+    std::vector<RankTest> tests;
     std::vector<double> p_values;
     for (const FeatureSummary& feature : features) {
-      const double spread = (cells * cells * cells - cells - feature.ties) / (cells * (cells - 1));
-      const double variance = inside * outside * spread / 12;
-      scores.push_back(variance > 0 ? excess_of(feature) / std::sqrt(variance) : 0);
-      p_values.push_back(outside > 0 ? normal_p_value(scores.back()) : kNoValue);
+      const RankTest& test = tests.emplace_back(feature, domain, sizes[domain], cells);
+      p_values.push_back(test.inside * test.outside > 0 ? normal_p_value(test.score) : kNoValue);
     }
     const auto adjusted = adjust_p_values(p_values);
     auto order = first_indices(features.size());
     std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return scores[a] > scores[b]; });
+                     [&](Index a, Index b) { return tests[a].score > tests[b].score; });
     Count rank = 0;
     for (const Index at : order) {
       const FeatureSummary& feature = features[at];
       const Sums& own = feature.domains[domain];
-      const double mean_in = own.values / inside;
+      const auto [tested, inside, outside, excess, score] = tests[at];
+      const double mean_in = ratio(own.values, inside);
       const double mean_out = ratio(feature.all.values - own.values, outside);
-      const double above_mean = mean_in - feature.all.values / cells;
-      rows.add(domain, at, ++rank, scores[at], p_values[at], adjusted[at],
-               0.5 + ratio(excess_of(feature), inside * outside),
-               fold_change(mean_in, mean_out, expression.scale), mean_in, mean_out,
-               feature.deviation > 0 ? above_mean / feature.deviation : 0, own.positive / inside,
-               ratio(feature.all.positive - own.positive, outside));
+      const double above_mean = mean_in - feature.all.values / tested;
+      rows.add(domain, at, ++rank, score, p_values[at], adjusted[at],
+               0.5 + ratio(excess, inside * outside), fold_change(mean_in, mean_out, expression),
+               mean_in, mean_out, feature.deviation > 0 ? above_mean / feature.deviation : 0,
+               ratio(own.positive, inside), ratio(feature.all.positive - own.positive, outside));
     }
   }
   return rows.finish({domains.levels, expression.names});

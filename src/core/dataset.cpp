@@ -39,28 +39,13 @@ void check_shapes(const Dataset& dataset) {
   }
 }
 
-void check_finite(const Dataset& dataset) {
+void check_coordinates(const Dataset& dataset) {
   for (std::size_t cell = 0; cell < dataset.size(); ++cell) {
     for (const double coordinate : dataset.coordinates.row(cell)) {
       if (std::isfinite(coordinate)) continue;
       fail("cell '{}' has a missing or infinite coordinate ({}); remove such cells",
            dataset.cell_ids[cell], coordinate);
     }
-  }
-  const auto& data = dataset.values.data;
-  const auto count_faults = [&](std::size_t begin, std::size_t end, double* faults) {
-    *faults += std::count_if(data.begin() + begin, data.begin() + end,
-                             [](float value) { return !std::isfinite(value); });
-  };
-  const double faults = parallel_sum(data.size(), 1, count_faults, 1 << 18)[0];
-  for (std::size_t cell = 0; faults > 0 && cell < dataset.size(); ++cell) {
-    dataset.values.for_each_nonzero(cell, [&](Index feature, float value) {
-      if (std::isfinite(value)) return;
-      fail(
-          "cell '{}' has a missing or infinite value ({}) for '{}' ({} in all); remove such cells "
-          "or features, or fill the values in",
-          dataset.cell_ids[cell], value, dataset.feature_names[feature], faults);
-    });
   }
 }
 
@@ -101,7 +86,7 @@ void check_ids(const Dataset& dataset) {
 
 void validate(const Dataset& dataset) {
   check_shapes(dataset);
-  check_finite(dataset);
+  check_coordinates(dataset);
   check_ids(dataset);
 }
 

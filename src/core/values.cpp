@@ -1,6 +1,7 @@
 #include "parcella/core/values.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <numeric>
 
 #include "parcella/core/error.hpp"
@@ -132,8 +133,9 @@ Values take_columns(const Values& values, std::span<const Index> columns) {
 
 double total_of(const Values& values) {
   const auto add = [&](std::size_t begin, std::size_t end, double* sum) {
-    *sum = std::transform_reduce(values.data.begin() + begin, values.data.begin() + end, 0.0,
-                                 std::plus(), [](float value) { return double{value}; });
+    *sum = std::transform_reduce(
+        values.data.begin() + begin, values.data.begin() + end, 0.0, std::plus(),
+        [](float value) { return std::isfinite(value) ? double{value} : 0; });
   };
   return parallel_sum(values.data.size(), 1, add, 1 << 18)[0];
 }

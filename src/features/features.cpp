@@ -18,7 +18,6 @@ namespace {
 
 Categorical batches_of(const Dataset& dataset, std::span<const Index> cells,
                        const std::string& batch_key) {
-  if (batch_key.empty()) return to_categorical(take(dataset.samples, cells));
   auto batches = to_categorical(take(to_categorical(dataset.annotations.at(batch_key)), cells));
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (batches.codes[i] >= 0) continue;
@@ -54,16 +53,19 @@ FeatureModel normalize_intensities(Matrix<float>& intensities, FeatureModel mode
 
 class FeatureMaker {
  public:
-  FeatureMaker(const Dataset& dataset, std::span<const Index> cells, ValueKind kind,
-               const FeatureOptions& options, Seed seed, Journal& journal)
-      : values_(dataset.values),
+  FeatureMaker(const Dataset& dataset, const Measurements& measured, std::span<const Index> cells,
+               const Categorical& batches, ValueKind kind, const FeatureOptions& options, Seed seed,
+               Journal& journal)
+      : measured_(measured),
+        values_(measured.values),
         names_(dataset.feature_names),
         cells_(cells),
         options_(options),
         seed_(seed),
         journal_(journal),
-        features_(active_features(dataset, kind, options)),
-        batches_(batches_of(dataset, cells, options.batch_key)),
+        features_(measured.features),
+        batches_(options.batch_key.empty() ? batches
+                                           : batches_of(dataset, cells, options.batch_key)),
         correction_(options.batch_correction),
         model_{kind} {
     if (correction_ == BatchCorrection::automatic) {
@@ -133,13 +135,13 @@ class FeatureMaker {
     journal_.record(chosen::kFeaturesUsed, features_.size());
     start_model();
     model_.loadings = identity_matrix(features_.size());
-    return NormalizedRows(values_, cells_, features_).dense(0, cells_.size());
+    return NormalizedRows(measured_, cells_, features_).dense(0, cells_.size());
   }
 
   Matrix<float> reduced(std::vector<float> scales) {
-    features_ = take(features_, variable_features({values_, cells_, features_, scales},
+    features_ = take(features_, variable_features({measured_, cells_, features_, scales},
                                                   options_.variable_genes));
-    const NormalizedRows rows(values_, cells_, features_, std::move(scales));
+    const NormalizedRows rows(measured_, cells_, features_, std::move(scales));
     start_model();
     if (model_.kind == ValueKind::counts) model_.levels = rows.levels();
     auto [means, scores] = principal_components(rows);
@@ -173,6 +175,7 @@ class FeatureMaker {
     return values;
   }
 
+  const Measurements& measured_;
   const Values& values_;
   const std::vector<std::string>& names_;
   std::span<const Index> cells_;
@@ -233,9 +236,11 @@ Matrix<float> cell_type_mixes(const Graph& spatial, Matrix<float> one_hot, Seed 
   return mixes;
 }
 
-Features make_features(const Dataset& dataset, std::span<const Index> cells, const Graph& spatial,
-                       ValueKind kind, const FeatureOptions& options, Seed seed, Journal& journal) {
-  FeatureMaker maker(dataset, cells, kind, options, seed, journal);
+Features make_features(const Dataset& dataset, const Measurements& measured,
+                       std::span<const Index> cells, const Categorical& batches,
+                       const Graph& spatial, ValueKind kind, const FeatureOptions& options,
+                       Seed seed, Journal& journal) {
+  FeatureMaker maker(dataset, measured, cells, batches, kind, options, seed, journal);
   Matrix<float> values = kind == ValueKind::counts        ? maker.from_counts()
                          : kind == ValueKind::intensities ? maker.from_intensities()
                          : kind == ValueKind::cell_types  ? maker.from_cell_types(spatial)

@@ -24,18 +24,46 @@ std::vector<double> column_deviations(const Matrix<float>& values, std::span<con
   return deviations;
 }
 
+/// A marker in evenly spaced cells.
+std::vector<float> drawn_column(const Matrix<float>& intensities, std::size_t marker,
+                                std::size_t most) {
+  const std::size_t step = (intensities.rows() + most - 1) / most;
+  std::vector<float> column;
+  for (std::size_t i = 0; i < intensities.rows(); i += step) {
+    column.push_back(intensities(i, marker));
+  }
+  return column;
+}
+
 }  // namespace
 
+std::vector<double> trimmed_means(const Matrix<float>& intensities) {
+  // Values are capped at this many times the marker's 99th percentile.
+  constexpr double kMostOverHigh = 100;
+  const std::size_t width = intensities.cols();
+  std::vector<double> limits(width);
+  parallel_for(width, [&](std::size_t marker) {
+    const double high = quantile(drawn_column(intensities, marker, 1000), 0.99);
+    limits[marker] = high > 0 ? kMostOverHigh * high : INFINITY;
+  });
+  const auto add = [&](std::size_t begin, std::size_t end, double* sums) {
+    for (std::size_t i = begin; i < end; ++i) {
+      for (std::size_t j = 0; j < width; ++j) {
+        sums[j] += std::clamp<double>(intensities(i, j), -limits[j], limits[j]);
+      }
+    }
+  };
+  auto means = parallel_sum(intensities.rows(), width, add);
+  for (double& mean : means) mean /= static_cast<double>(intensities.rows());
+  return means;
+}
+
 std::vector<float> intensity_cofactors(const Matrix<float>& intensities) {
-  constexpr std::size_t kMostRows = 20'000;
-  const std::size_t step = (intensities.rows() + kMostRows - 1) / kMostRows;
-  const auto means = column_means(intensities);
+  const auto means = trimmed_means(intensities);
   std::vector<float> cofactors(intensities.cols());
   parallel_for(cofactors.size(), [&](std::size_t marker) {
-    std::vector<float> column;
-    for (std::size_t i = 0; i < intensities.rows(); i += step)
-      column.push_back(intensities(i, marker));
-    const double background = std::max(quantile(column, 0.2), std::abs(means[marker]) / 20);
+    const double low = quantile(drawn_column(intensities, marker, 20'000), 0.2);
+    const double background = std::max(low, std::abs(means[marker]) / 20);
     cofactors[marker] = background > 0 ? static_cast<float>(5 * background) : 1;
   });
   return cofactors;

@@ -39,16 +39,18 @@ const Matrix<float>& checked_embedding(const Dataset& dataset, const Modality& m
 }
 
 Matrix<float> reduced(const Matrix<float>& embedding, const Dataset& dataset,
-                      std::span<const Index> cells, FeatureOptions options, Seed seed) {
+                      std::span<const Index> cells, const FeatureOptions& options, Seed seed) {
   Dataset alone{.samples = dataset.samples,
                 .values = Values::dense(embedding),
                 .feature_names = std::vector<std::string>(embedding.cols())};
   if (!options.batch_key.empty()) {
     alone.annotations.set(options.batch_key, dataset.annotations.at(options.batch_key));
   }
-  options.exclude.clear();
+  const Measurements measured{alone.values, first_indices(embedding.cols())};
   Journal unheard;
-  return make_features(alone, cells, {}, ValueKind::normalized, options, seed, unheard).values;
+  return make_features(alone, measured, cells, to_categorical(take(dataset.samples, cells)), {},
+                       ValueKind::normalized, options, seed, unheard)
+      .values;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 NormalizedRows compressed_intensities(const FeatureModel& model, const FeatureMatch& match,
                                       const NormalizedRows& raw) {
   Matrix<float> intensities = raw.dense(0, raw.rows());
-  const auto means = column_means(intensities);
+  const auto means = trimmed_means(intensities);
   std::vector<float> gains;
   for (std::size_t j = 0; j < means.size(); ++j) {
     const float level = model.levels[match.in_model[j]];
@@ -60,14 +60,14 @@ FeatureMatch match_features(const FeatureModel& model, const std::vector<std::st
 }
 
 NormalizedRows transformed_rows(const FeatureModel& model, const FeatureMatch& match,
-                                const Values& values, std::span<const Index> cells) {
+                                const Measurements& measured, std::span<const Index> cells) {
   std::vector<float> scales;
   if (model.kind == ValueKind::counts) {
     double target = 0;
     for (const Index j : match.in_model) target += model.levels[j];
-    scales = size_scales(cell_totals(values, cells, match.in_dataset), target);
+    scales = size_scales(cell_totals(measured.values, cells, match.in_dataset), target);
   }
-  NormalizedRows rows(values, cells, match.in_dataset, std::move(scales));
+  NormalizedRows rows(measured, cells, match.in_dataset, std::move(scales));
   return model.kind == ValueKind::intensities ? compressed_intensities(model, match, rows) : rows;
 }
 

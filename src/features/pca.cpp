@@ -1,8 +1,13 @@
 #include "parcella/features/pca.hpp"
 
+#include <cmath>
+#include <memory>
+
+#include "features/row_kernels.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
+#include "parcella/core/random.hpp"
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
@@ -10,8 +15,12 @@ namespace {
 
 /// Above this share of non-zeros, dense blocks through the vector kernel beat scattered additions.
 constexpr double kDenseAbove = 0.07;
+constexpr double kProjectDenseAbove = 0.5;
 /// Columns of the covariance that one task fills. No two tasks add to one entry.
 constexpr std::size_t kStripe = 64;
+/// More rows than this are summed into a sketch of kSketchRows.
+constexpr std::size_t kMostExactRows = 20'000;
+constexpr std::size_t kSketchRows = 5000;
 
 Matrix<float> centered_block(const NormalizedRows& rows, std::span<const double> means,
                              std::size_t begin, std::size_t end) {
@@ -83,6 +92,31 @@ Matrix<double> feature_covariance(const NormalizedRows& rows, std::span<const do
   return sums;
 }
 
+/// A CountSketch (Clarkson and Woodruff 2013): each row of the result is a signed sum of m centred
+/// rows over √m, which keeps their covariance. Unlike a subsample it holds every cell, however rare
+/// its kind. Runs of 2√m rows share a sign. Those are neighbours, so what they share adds up,
+/// and a domain stands as far above the sketch's noise as it would above that of all rows.
+Matrix<float> sketch_rows(const NormalizedRows& rows, std::span<const double> means) {
+  const auto run = static_cast<std::size_t>(2 * std::sqrt(rows.rows() / kSketchRows));
+  Matrix<float> sketch(kSketchRows, rows.cols());
+  const auto fill = [&](std::size_t at) {
+    const std::size_t begin = at * rows.rows() / kSketchRows;
+    const std::size_t end = (at + 1) * rows.rows() / kSketchRows;
+    Random random(kDefaultSeed, at);
+    auto weight = static_cast<float>(1 / std::sqrt(end - begin));
+    float* sum = sketch.row(at).data();
+    double total = 0;
+    for (std::size_t row = begin; row < end; ++row) {
+      if ((row - begin) % run == 0 && random.below(2) == 0) weight = -weight;
+      rows.for_each_nonzero(row, [=](Index column, float value) { sum[column] += weight * value; });
+      total += weight;
+    }
+    for (std::size_t j = 0; j < means.size(); ++j) sum[j] -= static_cast<float>(total * means[j]);
+  };
+  parallel_for(kSketchRows, fill, 8);
+  return sketch;
+}
+
 EigenPairs leading_eigen(Matrix<double> matrix, std::size_t count) {
   const std::size_t size = matrix.rows();
   if (size <= 4 * count) return symmetric_eigen(matrix);
@@ -117,27 +151,28 @@ std::vector<double> pareto_weights(std::vector<double> variances) {
 
 Pca fit_pca(const NormalizedRows& rows, std::size_t components, Weighting weighting) {
   components = std::min({components, rows.cols(), std::max<std::size_t>(rows.rows(), 2) - 1});
-  auto [means, variances] = rows.moments();
+  auto [means, variances] = rows.thinned().moments();
   const auto weights = weighting == Weighting::pareto ? pareto_weights(variances)
                                                       : std::vector<double>(rows.cols(), 1);
-  Matrix<double> covariance = feature_covariance(rows, means);
+  Matrix<double> covariance = rows.rows() <= kMostExactRows
+                                  ? feature_covariance(rows, means)
+                                  : feature_covariance(NormalizedRows(sketch_rows(rows, means)),
+                                                       std::vector<double>(rows.cols()));
   for (std::size_t i = 0; i < rows.cols(); ++i) {
     for (std::size_t j = 0; j < rows.cols(); ++j) covariance(i, j) *= weights[i] * weights[j];
   }
   EigenPairs pairs = leading_eigen(std::move(covariance), components);
-  pairs.values.resize(components);
   for (std::size_t i = 0; i < rows.cols(); ++i) {
     for (double& loading : pairs.vectors.row(i)) loading *= weights[i];
   }
-  return {std::move(means), Matrix<float>(pairs.vectors.view().slice_cols(0, components)),
-          std::move(pairs.values)};
+  return {std::move(means), Matrix<float>(pairs.vectors.view().slice_cols(0, components))};
 }
 
 Matrix<float> project(const NormalizedRows& rows, std::span<const double> means,
                       const Matrix<float>& loadings) {
   const std::size_t width = loadings.cols();
   Matrix<float> scores(rows.rows(), width);
-  if (rows.density() > 2 * kDenseAbove) {
+  if (rows.density() > kProjectDenseAbove) {
     const PackedMatrix packed(loadings);
     parallel_blocks(rows.rows(), 96, [&](std::size_t begin, std::size_t end) {
       multiply_block(centered_block(rows, means, begin, end), packed,
@@ -147,17 +182,23 @@ Matrix<float> project(const NormalizedRows& rows, std::span<const double> means,
   }
   const auto center = product({means.data(), 1, means.size(), means.size()},
                               Matrix<double>(loadings.view()).view());
-  parallel_for(
-      rows.rows(),
-      [&](std::size_t row) {
-        float* out = scores.row(row).data();
-        for (std::size_t j = 0; j < width; ++j) out[j] = static_cast<float>(-center(0, j));
-        rows.for_each_nonzero(row, [&](Index column, float value) {
-          const float* loading = loadings.row(column).data();
-          for (std::size_t j = 0; j < width; ++j) out[j] += value * loading[j];
-        });
-      },
-      256);
+  // Each feature's loadings fill whole cache lines.
+  const std::size_t padded = (width + 2 * kLineFloats - 1) / (2 * kLineFloats) * 2 * kLineFloats;
+  std::vector<float> memory(loadings.rows() * padded + kLineFloats);
+  void* start = memory.data();
+  std::size_t room = memory.size() * sizeof(float);
+  auto* table = static_cast<float*>(std::align(kLineFloats * sizeof(float), 0, start, room));
+  for (std::size_t j = 0; j < loadings.rows(); ++j)
+    std::ranges::copy(loadings.row(j), table + j * padded);
+  parallel_blocks(rows.rows(), 512, [&](std::size_t begin, std::size_t end) {
+    std::vector<float> sum(padded);
+    for (std::size_t row = begin; row < end; ++row) {
+      std::ranges::transform(center.flat(), sum.begin(), std::negate());
+      const auto [columns, values, size] = rows.entries(row);
+      add_weighted_rows(table, padded, columns, values, size, sum.data());
+      std::copy_n(sum.begin(), width, scores.row(row).begin());
+    }
+  });
   return scores;
 }
 

@@ -1,6 +1,10 @@
 #include "parcella/features/value_kind.hpp"
 
 #include <cmath>
+#include <limits>
+
+#include "parcella/core/statistics.hpp"
+#include "parcella/features/stored.hpp"
 
 namespace parcella {
 namespace {
@@ -25,14 +29,36 @@ struct Profile {
   double deviation() const { return std::sqrt(std::max(0.0, squares / count - mean() * mean())); }
 };
 
-Profile profile_of(const Values& values) {
+/// Evenly spaced rows, less the few whose values would outweigh all others.
+std::vector<Index> usual_rows(const Values& values) {
   constexpr std::size_t kMostValues = 1'000'000;
+  constexpr float kExtreme = 100;
+  std::vector<Index> rows;
+  std::vector<float> largest;
+  for (std::size_t row = 0; row < values.rows; row += 1 + values.data.size() / kMostValues) {
+    float most = 0;
+    for (const float value : stored_row(values, row)) most = std::fmax(most, std::abs(value));
+    rows.push_back(static_cast<Index>(row));
+    largest.push_back(std::isinf(most) ? std::numeric_limits<float>::max() : most);
+  }
+  if (rows.empty()) return rows;
+  const double limit = kExtreme * quantile(largest, 0.95);
+  auto kept = first_indices(rows.size());
+  std::erase_if(kept, [&](Index i) { return limit > 0 && largest[i] > limit; });
+  return take(rows, kept);
+}
+
+Profile profile_of(const Values& values) {
   Profile profile;
-  double rows = 0;
-  for (std::size_t row = 0; row < values.rows;
-       row += 1 + values.data.size() / kMostValues, ++rows) {
+  const auto rows = usual_rows(values);
+  double slots = static_cast<double>(rows.size()) * static_cast<double>(values.cols);
+  for (const Index row : rows) {
     int entries = 0;
     values.for_each_nonzero(row, [&](Index /*column*/, float value) {
+      if (!std::isfinite(value)) {
+        --slots;
+        return;
+      }
       ++entries;
       profile.sum += value;
       profile.squares += double{value} * value;
@@ -43,7 +69,7 @@ Profile profile_of(const Values& values) {
     profile.count += entries;
     profile.is_one_hot &= entries <= 1;
   }
-  profile.density = profile.count / (rows * static_cast<double>(values.cols));
+  profile.density = profile.count / slots;
   profile.is_one_hot &= profile.lowest == 0 && profile.highest == 1 && profile.is_whole;
   return profile;
 }
@@ -61,7 +87,8 @@ ValueKind guess_kind(const Values& values) {
   }
   if (profile.is_whole) {
     // A camera's whole numbers have a background, so that hardly any is zero or small.
-    const bool has_background = profile.density > 0.98 && profile.mean() > 50;
+    // A stain that failed in some samples leaves zeros all the same.
+    const bool has_background = profile.density > 0.9 && profile.mean() > 50;
     return is_panel && has_background ? ValueKind::intensities : ValueKind::counts;
   }
   // A logarithm has neither large values nor the long tail of raw ones.

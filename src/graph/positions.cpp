@@ -4,6 +4,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
+
+#include "parcella/core/parallel.hpp"
 
 namespace parcella {
 namespace {
@@ -36,24 +39,52 @@ SnappedPositions snap_positions(const Matrix<double>& coordinates) {
   const double longest = *std::max_element(extent.begin(), extent.end());
   SnappedPositions snapped{Matrix<double>(coordinates.rows(), extent[2] > 0 ? 3 : 2),
                            std::ldexp(longest > 0 ? longest : 1, -kBits)};
-  for (std::size_t i = 0; i < coordinates.rows(); ++i) {
+  const auto snap = [&](std::size_t i) {
     for (std::size_t axis = 0; axis < snapped.points.cols(); ++axis) {
       snapped.points(i, axis) = std::rint((coordinates(i, axis) - low[axis]) / snapped.step);
     }
-  }
+  };
+  parallel_for(coordinates.rows(), snap, 8 * kCellBlock);
   return snapped;
 }
 
 std::vector<std::uint64_t> curve_places(const Matrix<double>& snapped) {
   constexpr std::uint64_t kLargest = (1 << kBits) - 1;
   std::vector<std::uint64_t> places(snapped.rows());
-  for (std::size_t i = 0; i < snapped.rows(); ++i) {
+  const auto place = [&](std::size_t i) {
     for (std::size_t axis = 0; axis < snapped.cols(); ++axis) {
       const auto position = std::min(static_cast<std::uint64_t>(snapped(i, axis)), kLargest);
       places[i] |= spread_bits(position >> (kBits - kCurveBits)) << axis;
     }
-  }
+  };
+  parallel_for(snapped.rows(), place, 8 * kCellBlock);
   return places;
+}
+
+std::vector<Index> curve_order(const Matrix<double>& coordinates,
+                               const std::function<bool(Index, Index)>& comes_first) {
+  const auto places = curve_places(snap_positions(coordinates).points);
+  // The leading bits deal the points into stretches of the curve, which are sorted in parallel.
+  const int bits = 3 * std::min(5, static_cast<int>(std::bit_width(places.size() / 1000) / 2));
+  const auto stretch_of = [&](std::size_t i) { return places[i] >> (3 * kCurveBits - bits); };
+  std::vector<std::size_t> starts((std::size_t{1} << bits) + 2);
+  for (std::size_t i = 0; i < places.size(); ++i) ++starts[stretch_of(i) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Index> order(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    order[starts[stretch_of(i) + 1]++] = static_cast<Index>(i);
+  }
+  parallel_for(starts.size() - 2, [&](std::size_t stretch) {
+    const auto rows =
+        std::span(order).subspan(starts[stretch], starts[stretch + 1] - starts[stretch]);
+    std::vector<std::pair<std::uint64_t, Index>> placed(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) placed[i] = {places[rows[i]], rows[i]};
+    std::sort(placed.begin(), placed.end(), [&](const auto& a, const auto& b) {
+      return a.first != b.first ? a.first < b.first : comes_first(a.second, b.second);
+    });
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = placed[i].second;
+  });
+  return order;
 }
 
 std::vector<Index> first_at_position(const Matrix<double>& snapped) {

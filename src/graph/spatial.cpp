@@ -1,7 +1,9 @@
 #include "parcella/graph/spatial.hpp"
 
 #include <cmath>
+#include <numeric>
 
+#include "graph/lattice.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
@@ -21,13 +23,29 @@ constexpr std::size_t kVolumeNeighbors = 6;
 /// It is measured on a patch, which spares a large sample a search tree.
 std::vector<double> neighbor_shells(const Matrix<double>& points) {
   constexpr std::size_t kPatchSize = 1024;
-  std::vector<std::pair<double, Index>> by_distance(points.rows());
-  for (Index i = 0; i < static_cast<Index>(points.rows()); ++i) {
-    by_distance[i] = {distance_between(points, i, static_cast<Index>(points.rows() / 2)), i};
-  }
-  std::vector<Index> rows(std::min(kPatchSize, points.rows()));
-  std::nth_element(by_distance.begin(), by_distance.begin() + rows.size(), by_distance.end());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = by_distance[i].second;
+  using Candidate = std::pair<double, Index>;
+  const auto keep_nearest = [&](std::vector<Candidate>& candidates) {
+    const std::size_t count = std::min(kPatchSize, candidates.size());
+    std::nth_element(candidates.begin(), candidates.begin() + count, candidates.end());
+    candidates = {candidates.begin(), candidates.begin() + count};
+  };
+  constexpr std::size_t kBlock = 64 * kPatchSize;
+  std::vector<std::vector<Candidate>> blocks(points.rows() / kBlock + 1);
+  parallel_blocks(points.rows(), kBlock, [&](std::size_t begin, std::size_t end) {
+    std::vector<Candidate> candidates(end - begin);
+    for (auto i = static_cast<Index>(begin); i < static_cast<Index>(end); ++i) {
+      candidates[i - begin] = {distance_between(points, i, static_cast<Index>(points.rows() / 2)),
+                               i};
+    }
+    keep_nearest(candidates);
+    blocks[begin / kBlock].assign(candidates.begin(), candidates.end());
+  });
+  std::vector<Candidate> nearest;
+  for (const auto& block : blocks) nearest.insert(nearest.end(), block.begin(), block.end());
+  keep_nearest(nearest);
+  std::vector<Index> rows;
+  rows.reserve(nearest.size());
+  for (const auto& [distance, row] : nearest) rows.push_back(row);
   const auto patch = take_rows(points, rows);
   const auto distances = nearest_positions(patch, patch, 8).distances;
   std::vector<double> shells;
@@ -50,19 +68,29 @@ std::vector<Edge> nearest_edges(const Matrix<double>& points, std::size_t count,
   return edges;
 }
 
-/// On a grid, the radius lies between the first ring of neighbours and the second.
+/// A lattice's first ring of neighbours.
+struct Ring {
+  std::size_t count;
+  double radius;  ///< In pitches: between the first ring and the second.
+};
+
+std::optional<Ring> first_ring(Layout layout) {
+  if (layout == Layout::hexagonal) return Ring{6, 1.4};
+  if (layout == Layout::square) return Ring{4, 1.28};
+  return {};
+}
+
 std::vector<Edge> candidate_edges(const Matrix<double>& points, Layout layout) {
   if (points.rows() < 2) return {};
-  if (layout == Layout::hexagonal) {
-    return nearest_edges(points, 6, 1.4 * neighbor_shells(points)[1]);
+  if (const auto ring = first_ring(layout)) {
+    return nearest_edges(points, ring->count, ring->radius * neighbor_shells(points)[1]);
   }
-  if (layout == Layout::square) return nearest_edges(points, 4, 1.28 * neighbor_shells(points)[1]);
   if (layout == Layout::volume) return nearest_edges(points, kVolumeNeighbors, INFINITY);
   return delaunay_edges(points);
 }
 
 struct SampleGraph {
-  std::vector<Edge> edges;
+  Graph graph;
   double spacing = 0;
   Layout layout = Layout::cells;
 };
@@ -76,34 +104,88 @@ void share_edges_at_one_position(const std::vector<Index>& first, std::vector<Ed
   }
 }
 
-SampleGraph sample_graph(const Matrix<double>& coordinates, Layout layout,
-                         std::optional<double> max_edge) {
-  const auto [snapped, step] = snap_positions(coordinates);
+/// The quick way for a whole lattice. `longest` and the spacing are in snapped units.
+std::optional<SampleGraph> regular_graph(const Matrix<double>& points, Layout layout,
+                                         std::optional<double> longest) {
+  constexpr std::size_t kMostMeasured = 100'000;
+  const auto ring = first_ring(layout);
+  if (!ring || points.rows() < 2) return {};
+  const double pitch = neighbor_shells(points)[1];
+  if (longest && *longest < ring->radius * pitch) return {};
+  auto graph = lattice_graph(points, pitch, ring->radius * pitch, ring->count);
+  if (!graph || graph->edge_count() == 0) return {};
+  std::vector<float> lengths;
+  for (std::size_t i = 0; i < points.rows(); i += 1 + points.rows() / kMostMeasured) {
+    for (const Index other : graph->neighbors(i)) {
+      lengths.push_back(static_cast<float>(distance_between(points, static_cast<Index>(i), other)));
+    }
+  }
+  return SampleGraph{std::move(*graph), lengths.empty() ? pitch : median(lengths), layout};
+}
+
+/// For points of any layout, also where they repeat.
+SampleGraph general_graph(const Matrix<double>& snapped, Layout asked, Layout seen,
+                          std::optional<double> longest) {
   const auto first = first_at_position(snapped);
   std::vector<Index> distinct;
   for (Index cell = 0; cell < static_cast<Index>(first.size()); ++cell) {
     if (first[cell] == cell) distinct.push_back(cell);
   }
   const auto points = take_rows(snapped, distinct);
+  const bool has_repeats = distinct.size() < first.size();
 
-  SampleGraph sample{.layout = layout == Layout::automatic ? detect_layout(points) : layout};
+  SampleGraph sample{.layout =
+                         asked == Layout::automatic && has_repeats ? detect_layout(points) : seen};
   const auto candidates = candidate_edges(points, sample.layout);
-  if (candidates.empty()) return sample;
-  std::vector<float> lengths;
-  lengths.reserve(candidates.size());
-  for (const auto [from, to] : candidates) {
-    lengths.push_back(static_cast<float>(distance_between(points, from, to)));
-  }
-  const double typical = median(lengths);
-  const double longest = max_edge ? *max_edge / step : kLongestEdgeInMedians * typical;
-  sample.spacing = typical * step;
-  sample.edges.reserve(candidates.size());
+  std::vector<float> lengths(candidates.size());
+  const auto measure = [&](std::size_t i) {
+    lengths[i] = static_cast<float>(distance_between(points, candidates[i].from, candidates[i].to));
+  };
+  parallel_for(candidates.size(), measure, 8 * kCellBlock);
+  sample.spacing = lengths.empty() ? 0 : median(lengths);
+  const double limit = longest.value_or(kLongestEdgeInMedians * sample.spacing);
+  std::vector<Edge> edges;
+  edges.reserve(candidates.size());
   for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (lengths[i] > longest) continue;
-    sample.edges.push_back({distinct[candidates[i].from], distinct[candidates[i].to]});
+    if (lengths[i] > limit) continue;
+    edges.push_back({distinct[candidates[i].from], distinct[candidates[i].to]});
   }
-  if (distinct.size() < first.size()) share_edges_at_one_position(first, sample.edges);
+  if (has_repeats && !candidates.empty()) share_edges_at_one_position(first, edges);
+  sample.graph = Graph::from_edges(first.size(), edges);
   return sample;
+}
+
+SampleGraph sample_graph(const Matrix<double>& coordinates, Layout layout,
+                         std::optional<double> max_edge) {
+  const auto [snapped, step] = snap_positions(coordinates);
+  if (max_edge) *max_edge /= step;
+  const Layout seen = layout == Layout::automatic ? detect_layout(snapped) : layout;
+  auto sample = regular_graph(snapped, seen, max_edge);
+  if (!sample) sample = general_graph(snapped, layout, seen, max_edge);
+  sample->spacing *= step;
+  return std::move(*sample);
+}
+
+/// `cells` has each part's nodes in the whole, ascending.
+Graph join_graphs(std::vector<SampleGraph>& parts, const std::vector<std::vector<Index>>& cells,
+                  std::size_t size) {
+  if (parts.size() == 1 && cells[0].size() == size) return std::move(parts[0].graph);
+  Graph whole{large_array<std::size_t>(size + 1)};
+  parallel_for(parts.size(), [&](std::size_t part) {
+    for (std::size_t i = 0; i < cells[part].size(); ++i) {
+      whole.offsets[cells[part][i] + 1] = parts[part].graph.degree(i);
+    }
+  });
+  std::partial_sum(whole.offsets.begin(), whole.offsets.end(), whole.offsets.begin());
+  whole.targets = large_array<Index>(whole.offsets.back());
+  parallel_for(parts.size(), [&](std::size_t part) {
+    const Graph graph = std::move(parts[part].graph);
+    for (std::size_t i = 0; i < graph.size(); ++i) {
+      std::size_t at = whole.offsets[cells[part][i]];
+      for (const Index other : graph.neighbors(i)) whole.targets[at++] = cells[part][other];
+    }
+  });
+  return whole;
 }
 
 void record_graph(const SpatialGraph& spatial, Journal& journal) {
@@ -138,23 +220,17 @@ SpatialGraph spatial_graph(const Matrix<double>& coordinates, const Categorical&
   const auto cells = rows_by_level(samples);
   std::vector<SampleGraph> parts(cells.size());
   parallel_for(cells.size(), [&](std::size_t sample) {
-    parts[sample] = sample_graph(take_rows(coordinates, cells[sample]), options.layout, max_edge);
-    for (Edge& edge : parts[sample].edges)
-      edge = {cells[sample][edge.from], cells[sample][edge.to]};
+    const bool is_all = cells[sample].size() == coordinates.rows();
+    parts[sample] =
+        is_all ? sample_graph(coordinates, options.layout, max_edge)
+               : sample_graph(take_rows(coordinates, cells[sample]), options.layout, max_edge);
   });
 
-  SpatialGraph spatial;
-  std::size_t edge_count = 0;
-  for (const SampleGraph& part : parts) edge_count += part.edges.size();
-  std::vector<Edge> edges;
-  edges.reserve(edge_count);
-  for (SampleGraph& part : parts) {
-    edges.insert(edges.end(), part.edges.begin(), part.edges.end());
-    part.edges = std::vector<Edge>();
+  SpatialGraph spatial{join_graphs(parts, cells, coordinates.rows())};
+  for (const SampleGraph& part : parts) {
     spatial.spacing.push_back(part.spacing);
     spatial.layouts.push_back(part.layout);
   }
-  spatial.graph = Graph::from_edges(coordinates.rows(), edges);
   record_graph(spatial, journal);
   return spatial;
 }

@@ -12,14 +12,11 @@ constexpr std::size_t kSmallestPiece = 1000;
 constexpr std::size_t kMostPieces = 16;
 
 /// Sample by sample along a space-filling curve, so that even steps spread over the tissue.
-std::vector<Index> curve_order(const Dataset& dataset,
-                               const std::vector<std::vector<Index>>& samples) {
+std::vector<Index> order_of_cells(const Dataset& dataset,
+                                  const std::vector<std::vector<Index>>& samples) {
   std::vector<Index> order;
   for (const auto& cells : samples) {
-    const auto places = curve_places(snap_positions(take_rows(dataset.coordinates, cells)).points);
-    auto along = first_indices(cells.size());
-    std::stable_sort(along.begin(), along.end(),
-                     [&](Index a, Index b) { return places[a] < places[b]; });
+    const auto along = curve_order(take_rows(dataset.coordinates, cells));
     for (const Index at : along) order.push_back(cells[at]);
   }
   return order;
@@ -36,7 +33,7 @@ std::vector<Index> draw_pieces(const Dataset& dataset, std::size_t quota) {
   auto drawn = first_indices(dataset.size());
   if (dataset.size() <= quota) return drawn;
   const auto samples = rows_by_level(dataset.samples);
-  const auto order = curve_order(dataset, samples);
+  const auto order = order_of_cells(dataset, samples);
   const std::size_t pieces = std::clamp<std::size_t>(quota / kSmallestPiece, 1, kMostPieces);
   std::vector<bool> is_drawn(dataset.size());
   std::vector<std::pair<double, Index>> nearest;

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "parcella/analysis/expression.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
@@ -58,11 +59,11 @@ Table DomainNamer::rename(Categorical& domains, ValueKind kind) const {
     const auto totals = cell_totals(dataset_.values, cells, first_indices(dataset_.values.cols));
     scales = size_scales(totals, median(totals));
   }
+  const Values complete = gaps_as_means(dataset_.values);
   const std::size_t count = domains.levels.size();
   Matrix<double> scores(count, names_.size());
   for (std::size_t list = 0; list < names_.size(); ++list) {
-    auto values =
-        NormalizedRows(dataset_.values, cells, features_[list], scales).dense(0, cells.size());
+    auto values = NormalizedRows(complete, cells, features_[list], scales).dense(0, cells.size());
     if (kind == ValueKind::intensities) compress_intensities(values, intensity_cofactors(values));
     standardize(values);
     const auto means = group_means(values, labels, count);

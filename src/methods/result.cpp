@@ -31,14 +31,21 @@ void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue) {
   }
 }
 
+std::shared_ptr<const Tissue> layout_of(const Tissue& tissue) {
+  return std::make_shared<const Tissue>(Tissue{.input_size = tissue.input_size,
+                                               .cells = tissue.cells,
+                                               .samples = tissue.samples,
+                                               .batches = tissue.batches,
+                                               .tiles = tissue.tiles,
+                                               .spatial = tissue.spatial,
+                                               .kind = tissue.kind,
+                                               .measured = tissue.measured});
+}
+
 void set_domains(DomainResult& result, const Tissue& tissue,
                  const std::vector<std::vector<Index>>& labellings) {
   result.domains = numbered_domains(tissue, labellings.front());
-  result.layout = std::make_shared<const Tissue>(Tissue{.input_size = tissue.input_size,
-                                                        .cells = tissue.cells,
-                                                        .samples = tissue.samples,
-                                                        .spatial = tissue.spatial,
-                                                        .kind = tissue.kind});
+  result.layout = layout_of(tissue);
   if (labellings.size() == 1) return;
   for (const auto& labels : labellings) {
     Categorical domains = numbered_domains(tissue, labels);

@@ -1,73 +1,61 @@
 #include "parcella/methods/tissue.hpp"
 
+#include <set>
+
 #include "methods/stacking.hpp"
+#include "methods/technique.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/names.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/resources.hpp"
-#include "parcella/features/genes.hpp"
+#include "parcella/features/screening.hpp"
 #include "parcella/features/value_kind.hpp"
 #include "parcella/graph/positions.hpp"
 
 namespace parcella {
 namespace {
 
-/// Per cell, whether it has enough counts or, for other values, any value at all.
-std::vector<std::uint8_t> find_measured(const Dataset& dataset, ValueKind kind,
-                                        const FeatureOptions& options) {
-  const auto features = active_features(dataset, kind, options);
-  std::vector<std::uint8_t> is_active(dataset.values.cols);
-  for (const Index feature : features) is_active[feature] = 1;
-  const double least = kind == ValueKind::counts ? options.min_counts : 0;
-  std::vector<std::uint8_t> is_measured(dataset.size());
-  parallel_for(
-      dataset.size(),
-      [&](std::size_t cell) {
-        float total = 0;
-        dataset.values.for_each_nonzero(cell, [&](Index feature, float value) {
-          if (value < 0 && kind == ValueKind::counts) {
-            fail("cell '{}' has the value {}, so these are no counts; use `normalize=none`",
-                 dataset.cell_ids[cell], value);
-          }
-          total += static_cast<float>(is_active[feature]) * std::abs(value);
-        });
-        is_measured[cell] = static_cast<std::uint8_t>(total > 0 && total >= least);
-      },
-      kCellBlock);
-  return is_measured;
-}
-
-void report_left_out(const Tissue& tissue, const FeatureOptions& options, Journal& journal) {
-  const bool has_threshold = tissue.kind == ValueKind::counts && options.min_counts > 1;
-  if (tissue.cells.empty() && has_threshold) {
-    fail("no cell has {} counts; lower `min_counts`", options.min_counts);
-  }
-  if (tissue.cells.empty()) {
+void report_left_out(const Dataset& dataset, ValueKind kind, const std::vector<Defect>& defects,
+                     const FeatureOptions& options, Journal& journal) {
+  const bool has_threshold = kind == ValueKind::counts && options.min_counts > 1;
+  const auto count = [&](Defect defect) {
+    return static_cast<std::size_t>(std::ranges::count(defects, defect));
+  };
+  const std::size_t left_out = defects.size() - count(Defect::none);
+  if (left_out == defects.size()) {
+    if (count(Defect::incomplete) > 0) {
+      fail("no cell has a number for every feature; fill them in, or `exclude` those with gaps");
+    }
+    if (has_threshold) fail("no cell has {} counts; lower `min_counts`", options.min_counts);
     fail("the matrix holds nothing but zeros; export it again, or name another with `features`");
   }
-  const std::size_t left_out = tissue.input_size - tissue.size();
   journal.record("cells_left_out", left_out);
-  if (left_out == 0) return;
-  journal.warn(fmt::format(
-      "{} of {} cells {} and stay unassigned", left_out, tissue.input_size,
-      has_threshold ? fmt::format("have fewer than {} counts", options.min_counts) : "are empty"));
+  const std::pair<Defect, std::string> reasons[] = {
+      {Defect::empty,
+       has_threshold ? fmt::format("have fewer than {} counts", options.min_counts) : "are empty"},
+      {Defect::incomplete, "lack a number for some feature"},
+      {Defect::extreme, "have values far beyond all others"}};
+  for (const auto& [defect, reason] : reasons) {
+    if (left_out == 0 || count(defect) == 0) continue;
+    const auto first = std::ranges::find(defects, defect) - defects.begin();
+    journal.warn(fmt::format(
+        "{} of {} cells {} and stay unassigned{}", count(defect), defects.size(), reason,
+        defect == Defect::empty ? "" : fmt::format(", such as '{}'", dataset.cell_ids[first])));
+  }
 }
 
 /// Samples by name, and cells at one place by id: nothing depends on the order of the rows.
-std::vector<Index> spatial_order(const Dataset& dataset, const std::vector<std::uint8_t>& is_kept) {
+std::vector<Index> spatial_order(const Dataset& dataset, const std::vector<Defect>& defects) {
   auto samples = rows_by_level(dataset.samples);
   parallel_for(samples.size(), [&](std::size_t sample) {
     auto& cells = samples[sample];
-    std::erase_if(cells, [&](Index cell) { return is_kept[cell] == 0; });
-    const auto places = curve_places(snap_positions(take_rows(dataset.coordinates, cells)).points);
-    std::vector<std::pair<std::uint64_t, Index>> placed(cells.size());
-    for (std::size_t i = 0; i < cells.size(); ++i) placed[i] = {places[i], cells[i]};
-    std::sort(placed.begin(), placed.end(), [&](const auto& a, const auto& b) {
-      if (a.first != b.first) return a.first < b.first;
-      return dataset.cell_ids[a.second] < dataset.cell_ids[b.second];
-    });
-    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = placed[i].second;
+    std::erase_if(cells, [&](Index cell) { return defects[cell] != Defect::none; });
+    const auto by_id = [&](Index a, Index b) {
+      return dataset.cell_ids[cells[a]] < dataset.cell_ids[cells[b]];
+    };
+    cells = take(cells, curve_order(take_rows(dataset.coordinates, cells), by_id));
   });
   auto by_name = first_indices(samples.size());
   const auto& names = dataset.samples.levels;
@@ -164,9 +152,16 @@ Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Jour
                              options.features.normalize == ValueKind::automatic
                                  ? " (`normalize` overrides this)"
                                  : ""));
-  tissue.cells = spatial_order(dataset, find_measured(dataset, tissue.kind, options.features));
-  report_left_out(tissue, options.features, journal);
+  auto features = active_features(dataset, tissue.kind, options.features);
+  Screening screening = screen_cells(dataset, tissue.kind, features, options.features.min_counts);
+  report_left_out(dataset, tissue.kind, screening.defects, options.features, journal);
+  tissue.measured = {std::move(screening.values), std::move(features)};
+  tissue.cells = spatial_order(dataset, screening.defects);
   tissue.samples = samples_of_nodes(dataset.samples, tissue.cells);
+  for (std::size_t node = 0; node < tissue.size(); ++node) {
+    if (tissue.samples.codes[node] < static_cast<Index>(tissue.missing.size())) continue;
+    tissue.missing.push_back(screening.unmeasured[dataset.samples.codes[tissue.cells[node]]]);
+  }
   tissue.coordinates = take_rows(dataset.coordinates, tissue.cells);
   tissue.spatial = spatial_graph(tissue.coordinates, tissue.samples, dataset.um_per_unit,
                                  options.spatial, journal);
@@ -180,21 +175,62 @@ Tissue lay_out_tissue(const Dataset& dataset, const TissueOptions& options, Jour
         "coordinates and `sample_key`");
   }
   if (options.spatial.layout == Layout::automatic) refuse_stacked_sections(dataset, tissue);
+  remove_technique(tissue, dataset, options.features, journal);
   return tissue;
+}
+
+void report_missing(const Tissue& tissue, const Dataset& dataset, std::string_view outcome,
+                    Journal& journal) {
+  std::set<Index> features;
+  Names samples;
+  for (std::size_t sample = 0; sample < tissue.missing.size(); ++sample) {
+    features.insert(tissue.missing[sample].begin(), tissue.missing[sample].end());
+    if (!tissue.missing[sample].empty()) samples.push_back(tissue.samples.levels[sample]);
+  }
+  if (samples.empty()) return;
+  const Names names = take(dataset.feature_names, std::vector(features.begin(), features.end()));
+  journal.record("features_missing_in_samples", names.size());
+  journal.warn(fmt::format(
+      "{} ({}) {} constant or empty in {} ({}), so taken as not measured there {}",
+      counted(names.size(), "feature"), list_names(names), names.size() == 1 ? "is" : "are",
+      counted(samples.size(), "sample"), list_names(samples), outcome));
+}
+
+void reconcile_samples(Tissue& tissue, const Dataset& dataset, Journal& journal) {
+  if (tissue.kind == ValueKind::cell_types) return;
+  PerSample cells;
+  if (tissue.missing.size() == 1 && tissue.missing[0].empty()) return;
+  for (const auto& nodes : rows_by_level(tissue.samples))
+    cells.push_back(take(tissue.cells, nodes));
+  const PerSample found = find_missing(tissue.measured, cells);
+  for (std::size_t sample = 0; sample < cells.size(); ++sample) {
+    std::vector<Index> both;
+    std::ranges::set_union(tissue.missing[sample], found[sample], std::back_inserter(both));
+    tissue.missing[sample] = std::move(both);
+  }
+  const bool has_filled = fill_or_drop(tissue.measured, tissue.kind, cells, tissue.missing);
+  if (tissue.measured.features.empty()) {
+    fail("no feature varies within every sample; give samples of one panel, or run each alone");
+  }
+  report_missing(tissue, dataset,
+                 has_filled ? "and predicted from the other features" : "and left out", journal);
 }
 
 Tissue prepare_tissue(const Dataset& dataset, const TissueOptions& options, Journal& journal) {
   Tissue tissue = lay_out_tissue(dataset, options, journal);
   const auto stage = journal.stage("features");
-  Features features = make_features(dataset, tissue.cells, tissue.spatial.graph, tissue.kind,
-                                    options.features, options.seed, journal);
+  reconcile_samples(tissue, dataset, journal);
+  Features features =
+      make_features(dataset, tissue.measured, tissue.cells, tissue.batches, tissue.spatial.graph,
+                    tissue.kind, options.features, options.seed, journal);
   tissue.features = std::move(features.values);
   tissue.feature_model = std::move(features.model);
   if (tissue.kind == ValueKind::cell_types) {
     Journal unheard;
-    tissue.own_types = make_features(dataset, tissue.cells, tissue.spatial.graph,
-                                     ValueKind::embedding, options.features, options.seed, unheard)
-                           .values;
+    tissue.own_types =
+        make_features(dataset, tissue.measured, tissue.cells, tissue.batches, tissue.spatial.graph,
+                      ValueKind::embedding, options.features, options.seed, unheard)
+            .values;
   }
   return tissue;
 }

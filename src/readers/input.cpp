@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include "parcella/core/error.hpp"
+#include "parcella/features/seams.hpp"
 #include "readers/reader.hpp"
 
 namespace parcella {
@@ -54,7 +55,7 @@ bool Input::offer(const std::string& column) {
 }
 
 bool Input::keeps(const std::string& column) const {
-  return options.everything || column == "sample" || asks_for(column);
+  return options.everything || column == "sample" || asks_for(column) || names_technique(column);
 }
 
 bool Input::searches_samples() const {

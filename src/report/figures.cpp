@@ -36,7 +36,7 @@ std::vector<Index> features_to_test(const Values& values, std::size_t domains) {
   constexpr std::size_t kMostTests = 1'000'000;
   auto features = first_indices(values.cols);
   if (values.cols * domains <= kMostTests) return features;
-  const auto sums = sum_rows(values, {first_indices(values.rows)});
+  const auto sums = sum_rows(gaps_as_means(values), {first_indices(values.rows)});
   std::stable_sort(features.begin(), features.end(),
                    [&](Index a, Index b) { return sums(0, a) > sums(0, b); });
   features.resize(kMostTests / domains + 1);
@@ -106,7 +106,8 @@ MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains
 
   if (!cells.empty() && !profile.names.empty()) {
     Expression expression =
-        make_expression({.values = take_rows(dataset.values, cells)}, resolve_kind(dataset, kind));
+        make_expression({.values = take_rows(dataset.values, cells), .log_base = dataset.log_base},
+                        resolve_kind(dataset, kind));
     const auto tested =
         named.empty() ? features_to_test(expression.values, count) : profile.features;
     if (!named.empty() || tested.size() < profile.names.size()) {

@@ -230,7 +230,7 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
       {"settings", entries_json(content.run.settings)},
       {"choices", entries_json(content.run.choices)},
       {"warnings", content.run.warnings}};
-  for (const char* name : {"k_evidence", "novel_domains"}) {
+  for (const char* name : {"k_evidence", "novel_domains", "domain_checks"}) {
     const auto table = result.tables.find(name);
     data[name] = table == result.tables.end() ? Json::object() : table_json(table->second);
   }

@@ -1,5 +1,6 @@
 #include "parcella/workflow/method.hpp"
 
+#include "parcella/methods/checks.hpp"
 #include "parcella/readers/marker_lists.hpp"
 #include "parcella/store/reference_file.hpp"
 
@@ -106,12 +107,14 @@ Record shaping_settings(const ReadOptions& read, const TissueOptions& tissue, Op
 DomainResult find_domains(const Method& method, const Dataset& dataset, const ReadOptions& read,
                           const TissueOptions& tissue, Journal& journal) {
   DomainResult result = method.run(dataset, tissue, journal);
+  const auto stage = journal.stage("checks");
+  result.tables["domain_checks"] = check_domains(dataset, result, tissue);
   result.settings = shaping_settings(read, tissue, method.options);
   return result;
 }
 
 void warn_of_idle_options(const Record& given, Journal& journal, Names idle) {
-  idle.insert(idle.end(), {"components", "batch_key", "batch_correction"});
+  idle.insert(idle.end(), {"components", "batch_key"});
   for (const std::string& name : idle) {
     if (given.find(name) == nullptr) continue;
     journal.warn(fmt::format(

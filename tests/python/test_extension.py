@@ -266,7 +266,7 @@ def test_options_that_do_nothing_with_a_reference_say_so():
     with pytest.warns(UserWarning, match="`n_components`"):
         reference = pc.tl.reference(counts(0), "truth", n_components=5)
     with pytest.warns(UserWarning, match="shifts each sample alone"):
-        extended(counts(1), reference, batch_correction="off")
+        extended(counts(1), reference, batch_key="truth")
 
 
 def test_a_reference_from_a_result_follows_the_run_and_spares_it(cli, tmp_path):

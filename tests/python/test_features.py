@@ -140,3 +140,16 @@ def test_a_core_of_one_domain_is_not_made_to_look_average():
     cohort = ad.concat(cores, label="sample", index_unique="-")
     pc.tl.scgp(cohort, n_domains=4)
     assert adjusted_rand_score(cohort.obs["truth"], cohort.obs["domain"]) > 0.85
+
+
+def test_components_of_a_large_sample_keep_a_rare_faint_domain():
+    rng = np.random.default_rng(0)
+    positions = scattered(200, rng)
+    is_rare = np.hypot(*(positions - [300, 700]).T) < 25
+    rates = np.full((len(positions), 300), 0.1)
+    rates[is_rare, :10] = 1.5
+    adata = make_adata(sparse.csr_matrix(rng.poisson(rates), dtype="f4"), positions)
+    found = Steps(adata, n_components=5).features()
+    assert is_rare.mean() < 0.0025
+    assert np.linalg.norm(found[is_rare].mean(axis=0) / found.std(axis=0)) > 4
+    np.testing.assert_array_equal(found, Steps(adata, n_components=5, n_threads=1).features())

@@ -138,8 +138,8 @@ def with_nan_coordinate(adata):
     adata.obsm["spatial"][5, 1] = np.nan
 
 
-def with_nan_value(adata):
-    adata.X[5, 2] = np.nan
+def with_a_gap_in_every_cell(adata):
+    adata.X[np.arange(100), np.arange(100) % 60] = np.nan
 
 
 def with_duplicate_id(adata):
@@ -156,7 +156,7 @@ def with_only_zeros(adata):
     [
         (without_coordinates, [], "coordinates"),
         (with_nan_coordinate, [], "'c5' has a missing or infinite coordinate"),
-        (with_nan_value, [], "'c5' has a missing or infinite value"),
+        (with_a_gap_in_every_cell, [], "no cell has a number for every feature"),
         (with_duplicate_id, [], "'c1' is duplicated"),
         (with_only_zeros, [], "zeros"),
         (None, ["-k", 101], "only 100 usable cells"),

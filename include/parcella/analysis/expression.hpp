@@ -20,6 +20,7 @@ struct Expression {
   Values values;
   std::vector<std::string> names;
   Scale scale = Scale::linear;
+  double nats_per_unit = 1;  ///< Of logarithms: the natural logarithm of their base.
 };
 
 /// Over the cells that have counts; 0 if none has.
@@ -32,8 +33,12 @@ Expression make_expression(const Dataset& dataset, ValueKind kind = ValueKind::a
 std::vector<Index> find_features(const std::vector<std::string>& names,
                                  const std::vector<std::string>& named);
 
-/// Row g sums the rows listed in groups[g].
+/// Row g sums the rows listed in groups[g]. A value that is not finite counts as the mean of the
+/// group's others, and the sum is NaN if there are none.
 Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups);
+
+/// With each value that is not finite replaced by its feature's mean.
+Values gaps_as_means(Values values);
 
 /// feature, morans_i: over all cells, with every spatial edge weighing 1.
 Table feature_autocorrelation(const Expression& expression, const Graph& spatial);

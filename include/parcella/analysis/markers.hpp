@@ -6,7 +6,7 @@ namespace parcella {
 
 /// Each domain against all other assigned cells, by Wilcoxon's rank-sum test with tie correction.
 /// A row per domain and feature: domain by domain in the order of the levels, best marker first.
-/// Domains without cells have no rows.
+/// Domains without cells have no rows. A cell takes no part in a feature that it has no number for.
 ///
 ///   domain, feature       categorical
 ///   rank                  from 1

@@ -43,9 +43,12 @@ struct Features {
 };
 
 /// `cells` lists the dataset's rows to use, in the order of the result and of `spatial`'s nodes.
-/// `kind` is not automatic.
-Features make_features(const Dataset& dataset, std::span<const Index> cells, const Graph& spatial,
-                       ValueKind kind, const FeatureOptions& options, Seed seed, Journal& journal);
+/// `batches` has one code per node, and serves unless `options` names a column. `kind` is not
+/// automatic.
+Features make_features(const Dataset& dataset, const Measurements& measured,
+                       std::span<const Index> cells, const Categorical& batches,
+                       const Graph& spatial, ValueKind kind, const FeatureOptions& options,
+                       Seed seed, Journal& journal);
 
 /// Rows of a single type would put most edges at distance 0, so a cell is described by the types
 /// around it. A little noise breaks the ties that remain.

@@ -11,7 +11,7 @@ namespace parcella {
 /// Mitochondrial genes and spike-ins, which reflect a cell's handling more than its place.
 bool is_technical_gene(std::string_view name);
 
-/// Each cell's sum over `features`.
+/// Each cell's sum over `features`, of the values that are finite.
 std::vector<float> cell_totals(const Values& values, std::span<const Index> cells,
                                std::span<const Index> features);
 
@@ -19,6 +19,7 @@ std::vector<float> cell_totals(const Values& values, std::span<const Index> cell
 std::vector<float> size_scales(std::vector<float> totals, double target);
 
 /// Those of `features` that at least three cells have, or all that any has if that leaves none.
+/// Of very many cells, only `telling_rows` are counted.
 std::vector<Index> detected_features(const Values& values, std::span<const Index> cells,
                                      std::span<const Index> features);
 

@@ -7,6 +7,9 @@
 
 namespace parcella {
 
+/// Per marker, its mean, less what a few absurd values would add.
+std::vector<double> trimmed_means(const Matrix<float>& intensities);
+
 /// Per marker, five times its 20th percentile, which stands for the background. That is often 0 in
 /// mass imaging, so it has a floor of a twentieth of the marker's mean.
 std::vector<float> intensity_cofactors(const Matrix<float>& intensities);

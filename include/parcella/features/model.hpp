@@ -36,7 +36,7 @@ FeatureMatch match_features(const FeatureModel& model, const std::vector<std::st
 
 /// The model's transform of the shared features. Intensities first lose any gain that all share.
 NormalizedRows transformed_rows(const FeatureModel& model, const FeatureMatch& match,
-                                const Values& values, std::span<const Index> cells);
+                                const Measurements& measured, std::span<const Index> cells);
 
 /// Cells × components of `loadings`, whose rows are all of the model's features. A missing feature
 /// counts as being at its centre.

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <array>
-#include <cmath>
 #include <span>
 #include <vector>
 
-#include "parcella/core/values.hpp"
+#include "parcella/features/measurements.hpp"
 
 namespace parcella {
+
+/// Positions of enough evenly spaced ones among `count` cells to tell each feature's mean and
+/// variance. The sparser the values, the more cells that takes.
+std::vector<Index> telling_rows(const Values& values, std::size_t count);
 
 /// Chosen cells and features of a matrix, normalised as they are read, so that no second copy of a
 /// large sparse matrix is needed.
@@ -16,32 +18,34 @@ class NormalizedRows {
   /// With `scales`, one per cell, a value v is read as log(1 + scale · v).
   NormalizedRows(Values values, std::span<const Index> cells, std::span<const Index> features,
                  std::vector<float> scales = {});
+  /// The same, less the offsets of the cells' tiles.
+  NormalizedRows(const Measurements& measured, std::span<const Index> cells,
+                 std::span<const Index> features, std::vector<float> scales = {});
   /// All of a matrix, as it is.
   explicit NormalizedRows(Matrix<float> values);
 
   /// Those of the rows, in that order.
   NormalizedRows subset(std::span<const Index> rows) const;
 
+  /// Enough evenly spaced rows to tell each column's mean and variance; all of a small matrix.
+  NormalizedRows thinned() const;
+
   std::size_t rows() const { return cells_.size(); }
   std::size_t cols() const { return cols_; }
 
-  /// Calls visit(column, value) for each value of the row that is not zero.
+  /// A row's values that are not zero. They last until the thread reads another row.
+  struct Entries {
+    const Index* columns;
+    const float* values;
+    std::size_t size;
+  };
+  Entries entries(std::size_t row) const;
+
+  /// Calls visit(column, value) for each of the row's entries.
   template <class Visit>
   void for_each_nonzero(std::size_t row, Visit&& visit) const {
-    const bool is_logged = !scales_.empty();
-    const float scale = is_logged ? scales_[row] : 1;
-    // A row repeats a few small counts, so each one's logarithm is taken once.
-    std::array<float, 16> logs{};
-    const auto logged = [&](float value) {
-      const int count = value > 0 && value < logs.size() ? static_cast<int>(value) : 0;
-      if (static_cast<float>(count) != value) return std::log(1 + scale * value);
-      if (logs[count] == 0) logs[count] = std::log(1 + scale * value);
-      return logs[count];
-    };
-    values_.for_each_nonzero(cells_[row], [&](Index feature, float value) {
-      const Index column = column_of_[feature];
-      if (column >= 0) visit(column, is_logged ? logged(value) : value);
-    });
+    const auto [columns, values, size] = entries(row);
+    for (std::size_t i = 0; i < size; ++i) visit(columns[i], values[i]);
   }
 
   struct Moments {
@@ -66,6 +70,7 @@ class NormalizedRows {
   std::vector<Index> column_of_;
   std::size_t cols_;
   std::vector<float> scales_;
+  std::shared_ptr<const TileOffsets> offsets_;
 };
 
 }  // namespace parcella

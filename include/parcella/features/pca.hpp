@@ -8,8 +8,7 @@ namespace parcella {
 
 struct Pca {
   std::vector<double> means;
-  Matrix<float> loadings;         ///< Features × components, with the weights folded in.
-  std::vector<double> variances;  ///< Per component, divided by the number of cells.
+  Matrix<float> loadings;  ///< Features × components, with the weights folded in.
 };
 
 /// One over the root of each deviation (Pareto scaling). Without weights a few abundant genes fill
@@ -19,7 +18,8 @@ std::vector<double> pareto_weights(std::vector<double> variances);
 enum class Weighting { pareto, none };
 
 /// At most `components` principal components of the weighted features, from their covariance.
-/// Memory grows with features², never with cells × features.
+/// Memory grows with features², never with cells × features. Many rows are read only once, and
+/// should come in the order of a space-filling curve.
 Pca fit_pca(const NormalizedRows& rows, std::size_t components,
             Weighting weighting = Weighting::pareto);
 

@@ -53,7 +53,8 @@ struct Extension {
   std::vector<Index> labels;
   std::vector<float> confidence;
   std::vector<Discovery> discoveries;
-  Matrix<float> embedding;  ///< From the reference's encoder, if it has one.
+  Matrix<float> embedding;               ///< From the reference's encoder, if it has one.
+  std::shared_ptr<const Tissue> layout;  ///< As in DomainResult.
 };
 
 /// Labels each sample on its own, so that no sample's result depends on another.

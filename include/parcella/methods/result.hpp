@@ -44,6 +44,9 @@ Option domain_counts_option(std::vector<int>& counts);
 /// Throws InputError if the tissue has fewer cells than one of the counts.
 void check_domain_counts(const std::vector<int>& counts, const Tissue& tissue);
 
+/// For `DomainResult::layout`.
+std::shared_ptr<const Tissue> layout_of(const Tissue& tissue);
+
 /// Sets `layout`, and `domains` from the first labelling. Several also become the columns
 /// "domain_k5", ...
 void set_domains(DomainResult& result, const Tissue& tissue,

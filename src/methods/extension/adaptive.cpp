@@ -6,6 +6,7 @@
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/neighborhood.hpp"
 #include "parcella/features/pca.hpp"
+#include "parcella/graph/pooling.hpp"
 #include "parcella/methods/scgp.hpp"
 
 namespace parcella {
@@ -17,6 +18,7 @@ std::vector<Index> cut_into_regions(const QuerySample& sample, const ExtensionOp
                                     Seed seed) {
   constexpr double kResolutionTimesCells = 16;
   constexpr std::size_t kComponents = 30;
+  constexpr std::size_t kMostNodes = 60'000;
   Matrix<float> features = sample.scores;
   if (sample.view.reference.model.kind == ValueKind::cell_types) {
     features = cell_type_mixes(sample.graph, sample.rows.dense(0, sample.size()), seed);
@@ -24,12 +26,26 @@ std::vector<Index> cut_into_regions(const QuerySample& sample, const ExtensionOp
     const Pca pca = fit_pca(sample.rows, kComponents);
     features = project(sample.rows, pca.means, pca.loadings);
   }
-  const Graph graph =
-      scgp_graph(sample.graph, features, feature_neighbors(features, options.neighbors, seed),
-                 options.neighbors);
+  // A region holds a good share of the cells, so in a large sample pools of neighbours trace it.
+  auto nodes = first_indices(sample.size());
+  Graph pooled;
+  const Graph* spatial = &sample.graph;
+  while (spatial->size() > kMostNodes) {
+    Pooling pooling = pool_neighbors(*spatial);
+    if (2 * pooling.graph.size() > spatial->size()) break;
+    features = group_means(features, pooling.pools, pooling.graph.size());
+    nodes = take(pooling.pools, nodes);
+    pooled = std::move(pooling.graph);
+    spatial = &pooled;
+  }
+  const Graph graph = scgp_graph(
+      *spatial, features, feature_neighbors(features, options.neighbors, seed), options.neighbors);
   const double resolution =
-      options.resolution.value_or(kResolutionTimesCells / static_cast<double>(sample.size()));
-  auto regions = leiden(graph, {.resolution = resolution, .iterations = 2, .seed = seed}).labels;
+      (options.resolution ? *options.resolution * static_cast<double>(sample.size())
+                          : kResolutionTimesCells) /
+      static_cast<double>(graph.size());
+  auto regions =
+      take(leiden(graph, {.resolution = resolution, .iterations = 2, .seed = seed}).labels, nodes);
   drop_small(regions, least_novel_size(sample.size()));
   return regions;
 }
@@ -41,7 +57,7 @@ Regions summarize(const QuerySample& sample, std::span<const Index> regions) {
   const auto memberships = neighborhood_means(sample.graph, indicator(regions, members.size()));
   Regions summary{profiles_of(model, sample.view.match, sample.rows, memberships)};
   for (const auto& cells : members) summary.cells.push_back(static_cast<double>(cells.size()));
-  const auto variances = sample.rows.moments().variances;
+  const auto variances = sample.rows.thinned().moments().variances;
   for (std::size_t j = 0; j < variances.size(); ++j) {
     const double weight = model.weights[sample.view.match.in_model[j]];
     summary.variance += variances[j] * weight * weight;

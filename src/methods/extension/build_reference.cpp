@@ -24,9 +24,11 @@ constexpr std::size_t kMostDomains = 1000;
 struct Region {
   std::vector<Index> cells;  ///< Rows of the dataset.
   std::vector<Index> labels;
-  std::vector<Index> samples;
+  std::vector<Index> samples;    ///< Or the pieces of a sample that are batches.
   std::vector<Index> exemplars;  ///< Positions in `cells`, domain by domain.
   Graph graph;
+  /// The positions that means are taken over, ascending: the exemplars, and enough of the others.
+  std::vector<Index> averaged;
 };
 
 Region draw_region(const Tissue& tissue, const Categorical& labels, Random& random) {
@@ -42,27 +44,37 @@ Region draw_region(const Tissue& tissue, const Categorical& labels, Random& rand
   for (Index& node : exemplars) {
     node = static_cast<Index>(std::lower_bound(nodes.begin(), nodes.end(), node) - nodes.begin());
   }
-  return {take(tissue.cells, nodes), take(labels.codes, nodes), take(tissue.samples.codes, nodes),
-          std::move(exemplars), subgraph(graph, nodes)};
+  auto averaged = telling_rows(tissue.measured.values, nodes.size());
+  averaged.insert(averaged.end(), exemplars.begin(), exemplars.end());
+  std::ranges::sort(averaged);
+  averaged.erase(std::unique(averaged.begin(), averaged.end()), averaged.end());
+  return {take(tissue.cells, nodes), take(labels.codes, nodes), take(tissue.batches.codes, nodes),
+          std::move(exemplars),      subgraph(graph, nodes),    std::move(averaged)};
 }
 
 /// Chooses the features and their transform. Features that are silent here are kept where there is
 /// room, since they may be what marks a novel domain.
-std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset, const Region& region,
-                                                    ValueKind kind, const FeatureOptions& options) {
-  auto features = active_features(dataset, kind, options);
+std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset,
+                                                    const Measurements& measured,
+                                                    const Region& region, ValueKind kind,
+                                                    const FeatureOptions& options) {
+  auto features = measured.features;
+  const auto cells = take(region.cells, region.averaged);
   std::vector<float> scales;
   if (kind == ValueKind::counts) {
-    const auto totals = cell_totals(dataset.values, region.cells, features);
+    const auto totals = cell_totals(measured.values, cells, features);
     scales = size_scales(totals, median(totals));
   }
-  features = take(features, variable_features({dataset.values, region.cells, features, scales},
-                                              options.variable_genes));
-  const NormalizedRows rows(dataset.values, region.cells, features, scales);
+  features = take(features,
+                  variable_features({measured, cells, features, scales}, options.variable_genes));
+  const NormalizedRows rows(measured, cells, features, scales);
   FeatureModel model{kind, take(dataset.feature_names, features)};
-  if (kind == ValueKind::counts || kind == ValueKind::intensities) model.levels = rows.levels();
+  if (kind == ValueKind::counts) model.levels = rows.levels();
   if (kind == ValueKind::intensities) {
-    model.cofactors = logarithmic_cofactors(rows.dense(0, rows.rows()));
+    const Matrix<float> intensities = rows.dense(0, rows.rows());
+    const auto means = trimmed_means(intensities);
+    model.levels.assign(means.begin(), means.end());
+    model.cofactors = logarithmic_cofactors(intensities);
   }
   return {std::move(model), FeatureMatch{first_indices(features.size()), features}};
 }
@@ -86,7 +98,8 @@ Matrix<float> fit_profiles(const NormalizedRows& rows, const FeatureMatch& match
                            const Region& region, std::size_t samples, Reference& reference) {
   const std::size_t domains = reference.domains.size();
   const std::size_t width = rows.cols();
-  const auto members = rows_by_code(region.samples, samples);
+  auto members = rows_by_code(take(region.samples, region.averaged), samples);
+  for (auto& cells : members) cells = take(region.averaged, cells);
   std::vector<Matrix<float>> means(samples);
   Matrix<float> counts(samples, domains);
   parallel_for(samples, [&](std::size_t sample) {
@@ -196,11 +209,11 @@ Reference fit_reference(const Dataset& dataset, const Tissue& tissue, const Cate
   Reference reference{domains.levels, {sizes.begin(), sizes.end()}};
   FeatureMatch match;
   std::tie(reference.model, match) =
-      fit_transform(dataset, region, tissue.kind, tissue_options.features);
+      fit_transform(dataset, tissue.measured, region, tissue.kind, tissue_options.features);
   const NormalizedRows rows =
-      transformed_rows(reference.model, match, dataset.values, region.cells);
-  fit_scaling(rows, reference.model);
-  const auto shifts = fit_profiles(rows, match, region, tissue.samples.levels.size(), reference);
+      transformed_rows(reference.model, match, tissue.measured, region.cells);
+  fit_scaling(rows.subset(region.averaged), reference.model);
+  const auto shifts = fit_profiles(rows, match, region, tissue.batches.levels.size(), reference);
   fit_components(rows, region, shifts, random, reference);
 
   Matrix<float> scores = model_scores(reference.model, match, rows, reference.model.loadings);
@@ -232,7 +245,8 @@ Reference build_reference(const Dataset& dataset, const Categorical& labels,
                           const TissueOptions& tissue_options, const ReferenceOptions& options,
                           Journal& journal) {
   check_ranges(options);
-  const Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
+  Tissue tissue = lay_out_tissue(dataset, tissue_options, journal);
+  reconcile_samples(tissue, dataset, journal);
   const auto stage = journal.stage("reference");
   return fit_reference(dataset, tissue, labels, tissue_options, options);
 }

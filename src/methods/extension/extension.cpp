@@ -64,11 +64,27 @@ void check_overlap(const FeatureModel& model, const FeatureMatch& match, const D
                            match.missing.size(), all, list_names(match.missing)));
 }
 
-/// A sample's nodes are consecutive and have no edge to another's.
-Graph graph_of_sample(const Graph& graph, std::span<const Index> nodes) {
+/// Nothing if the sample lacks none.
+std::optional<ReferenceView> view_without(const ReferenceView& view, std::span<const Index> missing,
+                                          const std::string& sample) {
+  if (missing.empty()) return {};
+  FeatureMatch match = without_features(view.match, missing);
+  const std::size_t all = view.reference.model.names.size();
+  if (static_cast<double>(match.in_model.size()) < kLeastOverlap * static_cast<double>(all)) {
+    fail(
+        "only {} of the reference's {} features vary in sample '{}', and a fifth are needed; leave "
+        "that sample out",
+        match.in_model.size(), all, sample);
+  }
+  return ReferenceView(view.reference, std::move(match));
+}
+
+/// `nodes` ascend, and have no edge to any other. `places` has each node's position in its list.
+Graph graph_of_batch(const Graph& graph, std::span<const Index> nodes,
+                     std::span<const Index> places) {
   Graph part;
   for (const Index node : nodes) {
-    for (const Index other : graph.neighbors(node)) part.targets.push_back(other - nodes.front());
+    for (const Index other : graph.neighbors(node)) part.targets.push_back(places[other]);
     part.offsets.push_back(part.targets.size());
   }
   return part;
@@ -76,11 +92,13 @@ Graph graph_of_sample(const Graph& graph, std::span<const Index> nodes) {
 
 /// The sample through the reference's SGAE encoder, without its batch shift.
 Matrix<float> encode(const QuerySample& sample, std::span<const float> shift,
-                     const Dataset& dataset, std::span<const Index> cells, Seed seed) {
+                     const Dataset& dataset, const Measurements& measured,
+                     std::span<const Index> missing, std::span<const Index> cells, Seed seed) {
   const Reference& reference = sample.view.reference;
   FeatureModel input = reference.encoder_input;
-  const FeatureMatch match =
-      match_features(input, dataset.feature_names, first_indices(dataset.feature_names.size()));
+  const FeatureMatch match = without_features(
+      match_features(input, dataset.feature_names, first_indices(dataset.feature_names.size())),
+      missing);
   std::vector<double> shift_of(dataset.feature_names.size());
   for (std::size_t j = 0; j < shift.size(); ++j) {
     shift_of[sample.view.match.in_dataset[j]] =
@@ -94,8 +112,8 @@ Matrix<float> encode(const QuerySample& sample, std::span<const float> shift,
       input.centers[match.in_model[j]] += moved;
     }
   }
-  auto features = model_scores(input, match, transformed_rows(input, match, dataset.values, cells),
-                               input.loadings);
+  auto features =
+      model_scores(input, match, transformed_rows(input, match, measured, cells), input.loadings);
   if (input.kind == ValueKind::cell_types)
     features = cell_type_mixes(sample.graph, std::move(features), seed);
   return embed(reference.encoder.value(), features, sample.graph);
@@ -107,25 +125,25 @@ struct SampleResult {
   Matrix<float> embedding;
 };
 
-Extension collect(std::vector<SampleResult> results, const Tissue& tissue, Index known) {
+Extension collect(std::vector<SampleResult> results, const Tissue& tissue, const PerSample& nodes,
+                  Index known) {
   Extension extension{std::vector<Index>(tissue.input_size, kUnassigned),
                       std::vector<float>(tissue.input_size)};
   if (const std::size_t width = results.front().embedding.cols(); width > 0) {
     extension.embedding = Matrix<float>(tissue.input_size, width);
   }
-  std::size_t node = 0;
   for (std::size_t sample = 0; sample < results.size(); ++sample) {
     auto& [found, discoveries, embedding] = results[sample];
     const auto earlier = static_cast<Index>(extension.discoveries.size());
     for (std::size_t i = 0; i < found.labels.size(); ++i) {
-      const Index cell = tissue.cells[node++];
+      const Index cell = tissue.cells[nodes[sample][i]];
       extension.labels[cell] = found.labels[i] + (found.labels[i] >= known ? earlier : 0);
       extension.confidence[cell] = found.confidence[i];
       for (std::size_t j = 0; j < embedding.cols(); ++j)
         extension.embedding(cell, j) = embedding(i, j);
     }
     for (Discovery& discovery : discoveries) {
-      discovery.sample = tissue.samples.levels[sample];
+      discovery.sample = tissue.batches.levels[sample];
       extension.discoveries.push_back(std::move(discovery));
     }
   }
@@ -179,33 +197,52 @@ Extension extend_samples(const Dataset& given, const TissueOptions& tissue_optio
   };
   const FeatureMatch shared = matched(given);
   check_overlap(model, shared, given, journal);
-  const Tissue tissue = lay_out_tissue(given, settings, journal);
+  Tissue tissue = lay_out_tissue(given, settings, journal);
   const bool needs_types = model.kind == ValueKind::cell_types && !shared.missing.empty();
   const Dataset completed = needs_types ? with_cell_types(given, shared.missing) : Dataset();
   const Dataset& dataset = needs_types ? completed : given;
+  if (needs_types) tissue.measured.values = completed.values;
 
   const auto stage = journal.stage("extension");
   const ReferenceView view(reference, matched(dataset));
-  const auto nodes = rows_by_level(tissue.samples);
+  const auto samples = rows_by_level(tissue.samples);
+  parallel_for(samples.size(), [&](std::size_t sample) {
+    tissue.missing[sample] = missing_in_query(
+        view, tissue.measured.values, take(tissue.cells, samples[sample]), tissue.missing[sample]);
+  });
+  const auto nodes = rows_by_level(tissue.batches);
+  std::vector<Index> places(tissue.size());
+  for (const auto& batch : nodes) {
+    for (std::size_t i = 0; i < batch.size(); ++i) places[batch[i]] = static_cast<Index>(i);
+  }
   std::vector<SampleResult> results(nodes.size());
   parallel_for(nodes.size(), [&](std::size_t index) {
     const auto cells = take(tissue.cells, nodes[index]);
-    const QuerySample sample(view, dataset.values, cells,
-                             graph_of_sample(tissue.spatial.graph, nodes[index]));
+    const auto& missing = tissue.missing[tissue.samples.codes[nodes[index].front()]];
+    const auto own_view = view_without(view, missing, tissue.batches.levels[index]);
+    const QuerySample sample(own_view ? *own_view : view, tissue.measured, cells,
+                             graph_of_batch(tissue.spatial.graph, nodes[index], places));
     auto& [found, discoveries, embedding] = results[index];
     const auto label = options.variant == Variant::paper ? label_as_published : label_adaptively;
     found = label(sample, options, settings.seed);
     discoveries = describe_discoveries(sample, found, settings.seed);
-    if (reference.encoder) embedding = encode(sample, found.shift, dataset, cells, settings.seed);
+    if (reference.encoder)
+      embedding =
+          encode(sample, found.shift, dataset, tissue.measured, missing, cells, settings.seed);
   });
-  return collect(std::move(results), tissue, static_cast<Index>(reference.domains.size()));
+  report_missing(tissue, dataset, "and done without", journal);
+  Extension extension =
+      collect(std::move(results), tissue, nodes, static_cast<Index>(reference.domains.size()));
+  extension.layout = layout_of(tissue);
+  return extension;
 }
 
 DomainResult name_extension(Extension extension, const Reference& reference,
                             const std::vector<std::string>& names) {
   DomainResult result{.method = "extend",
                       .domains = {std::move(extension.labels), reference.domains},
-                      .confidence = std::move(extension.confidence)};
+                      .confidence = std::move(extension.confidence),
+                      .layout = std::move(extension.layout)};
   auto& levels = result.domains.levels;
   auto novel = to_categorical(names).levels;
   std::sort(novel.begin(), novel.end(), [](const std::string& a, const std::string& b) {

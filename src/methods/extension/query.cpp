@@ -1,6 +1,7 @@
 #include "methods/extension/query.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "methods/extension/scales.hpp"
 #include "parcella/cluster/cleanup.hpp"
@@ -9,6 +10,7 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/features/genes.hpp"
 
 namespace parcella {
 namespace {
@@ -69,11 +71,51 @@ ReferenceView::ReferenceView(const Reference& whole, FeatureMatch shared)
                    whole.cells),
       known(known_profiles(whole, match)) {}
 
-QuerySample::QuerySample(const ReferenceView& seen, const Values& values,
+std::vector<Index> missing_in_query(const ReferenceView& view, const Values& values,
+                                    std::span<const Index> cells, std::vector<Index> known) {
+  const FeatureModel& model = view.reference.model;
+  if (model.kind == ValueKind::cell_types) return {};
+  const auto& in_model = view.match.in_model;
+  const auto& in_dataset = view.match.in_dataset;
+  const auto is_constant = are_constant(values, cells, in_dataset);
+  if (std::ranges::count(is_constant, true) == 0) return {};
+  // A mean of logarithms is about the share of cells that show a gene, at the reference's depth.
+  auto full_cells = static_cast<double>(cells.size());
+  if (model.kind == ValueKind::counts) {
+    const auto totals = cell_totals(values, cells, in_dataset);
+    const auto levels = take(model.levels, in_model);
+    full_cells = std::min(full_cells, std::accumulate(totals.begin(), totals.end(), 0.0) /
+                                          std::accumulate(levels.begin(), levels.end(), 1e-9));
+  }
+  const Matrix<float>& profiles = view.reference.profiles;
+  std::vector<double> expected;
+  for (const Index j : in_model) {
+    double poorest = 1;
+    for (std::size_t domain = 0; domain < profiles.rows(); ++domain) {
+      poorest =
+          std::min(poorest, std::abs(profiles(domain, j) / model.weights[j] + model.centers[j]));
+    }
+    expected.push_back(poorest * full_cells);
+  }
+  std::erase_if(known, [&](Index feature) { return std::ranges::count(in_dataset, feature) == 0; });
+  for (const Index at : missing_among(is_constant, expected)) known.push_back(in_dataset[at]);
+  std::ranges::sort(known);
+  known.erase(std::unique(known.begin(), known.end()), known.end());
+  return known;
+}
+
+FeatureMatch without_features(const FeatureMatch& match, std::span<const Index> features) {
+  auto kept = first_indices(match.in_model.size());
+  std::erase_if(
+      kept, [&](Index at) { return std::ranges::binary_search(features, match.in_dataset[at]); });
+  return {take(match.in_model, kept), take(match.in_dataset, kept)};
+}
+
+QuerySample::QuerySample(const ReferenceView& seen, const Measurements& measured,
                          std::span<const Index> cells, Graph spatial)
     : view(seen),
       graph(std::move(spatial)),
-      rows(transformed_rows(view.reference.model, view.match, values, cells)),
+      rows(transformed_rows(view.reference.model, view.match, measured, cells)),
       scores(model_scores(view.reference.model, view.match, rows, view.reference.model.loadings)),
       stacked(at_three_scales(graph, scores)) {}
 

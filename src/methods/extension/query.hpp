@@ -20,9 +20,17 @@ struct ReferenceView {
   KnownProfiles known;
 };
 
+/// The features of the view that a sample lacks, ascending: those in `known`, and those that are
+/// constant although even the reference's poorest domain would show them.
+std::vector<Index> missing_in_query(const ReferenceView& view, const Values& values,
+                                    std::span<const Index> cells, std::vector<Index> known);
+
+/// `match` less the dataset's `features`, which ascend.
+FeatureMatch without_features(const FeatureMatch& match, std::span<const Index> features);
+
 /// One sample of a query.
 struct QuerySample {
-  QuerySample(const ReferenceView& seen, const Values& values, std::span<const Index> cells,
+  QuerySample(const ReferenceView& seen, const Measurements& measured, std::span<const Index> cells,
               Graph spatial);
 
   std::size_t size() const { return graph.size(); }

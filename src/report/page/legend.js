@@ -22,7 +22,10 @@ function isolate(codes) {
   document.dispatchEvent(new Event("isolate"));
 }
 
-function legendEntry({ code, color, label, cells, markers }, share) {
+const flagsByDomain = new Map(rowsOf(data.domain_checks).map((row) => [String(row.domain), row.flags]));
+
+function legendEntry({ code, color, name, label, cells, markers }, share) {
+  const flags = flagsByDomain.get(name);
   const onclick = (event) => {
     const others = [...isolated].filter((other) => other !== code);
     if (event.shiftKey || event.ctrlKey || event.metaKey) isolate(isolated.has(code) ? others : [...others, code]);
@@ -36,6 +39,7 @@ function legendEntry({ code, color, label, cells, markers }, share) {
     swatch(color),
     html("span", { class: "name" }, label),
     html("span", { class: "share" }, share),
+    flags ? html("span", { class: "flags" }, `Check: ${flags}`) : [],
     // An embedding's dimensions mean nothing to a reader.
     data.kind === "embedding" ? [] : html("span", { class: "markers" }, best.join(", ")),
   );
