@@ -116,13 +116,13 @@ void add_tables(DomainResult& result, const FineDomains& fine, std::span<const J
   tree.set("height", std::move(heights));
 }
 
-/// Of the levels with at most half of the domains, the one that lasts over the widest range of
-/// heights. Two domains or fewer are their own coarse level.
+/// Of the levels with a quarter to a half of the domains, the one that lasts over the widest range
+/// of heights. Two domains or fewer are their own coarse level.
 std::size_t coarse_count(std::span<const Join> joins, std::size_t count) {
   const auto height_below = [&](std::size_t level) { return joins[joins.size() - level].cost; };
   const auto gap = [&](std::size_t level) { return height_below(level - 1) - height_below(level); };
-  std::size_t best = std::min<std::size_t>(count, 2);
-  for (std::size_t level = 3; level <= count / 2; ++level) {
+  std::size_t best = std::min(count, std::max<std::size_t>((count + 3) / 4, 2));
+  for (std::size_t level = best + 1; level <= count / 2; ++level) {
     if (gap(level) > gap(best)) best = level;
   }
   return best;
