@@ -1,13 +1,18 @@
-cmake_minimum_required(VERSION 3.22)
-project(parcella VERSION 0.1.0 DESCRIPTION "Tissue domains in spatial omics data" LANGUAGES C CXX)
+cmake_minimum_required(VERSION 4.4)
+project(parcella VERSION 0.2.0 DESCRIPTION "Tissue domains in spatial omics data" LANGUAGES C CXX)
 
 option(PARCELLA_TESTS "Build the C++ tests" OFF)
 option(PARCELLA_PYTHON "Build the Python extension module" OFF)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Parcella needs GCC 16, and this is ${CMAKE_CXX_COMPILER_VERSION}; "
+                      "set CXX, or use the environment of environment.yml (see docs/install.md)")
+endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

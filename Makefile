@@ -43,14 +43,14 @@ test: package
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: package
-	clang-format --dry-run --Werror $(CPP_FILES)
+	clang-format-22 --dry-run --Werror $(CPP_FILES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	cp $(BUILD)/_core.pyi python/parcella/
 	$(BIN)/mypy
 	mkdir -p build/tidy # Clang cannot read GCC's precompiled header.
 	sed -E 's/ -include [^ ]*cmake_pch[^ ]*//' $(BUILD)/compile_commands.json > build/tidy/compile_commands.json
-	printf '%s\n' $(TIDY_FILES) | xargs -n 4 -P "$$(nproc)" clang-tidy --quiet -p build/tidy
+	printf '%s\n' $(TIDY_FILES) | xargs -n 4 -P "$$(nproc)" clang-tidy-22 --quiet -p build/tidy
 
 sanitize:
 	$(INSTALL_DEPENDENCIES)

@@ -3,15 +3,15 @@ name: parcella
 channels:
   - conda-forge
 dependencies:
-  - c-compiler
   - cli11
-  - cmake
+  - cmake>=4.4
   - cpp-httplib
-  - cxx-compiler
   - eigen
   - fast_float
   - fmt
+  - gcc>=16
   - gtest
+  - gxx>=16
   - hdf5
   - libboost-devel
   - libdeflate

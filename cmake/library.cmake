@@ -1,7 +1,7 @@
 # Most of a file's compile time goes to these headers.
 set(PARCELLA_COMMON_HEADERS
     <algorithm> <array> <cmath> <filesystem> <fstream> <functional> <map> <memory> <numeric>
-    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+    <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 
 # For code that runs once a run, not once a cell.
 function(compile_as_cold_code target)
@@ -24,7 +24,7 @@ target_precompile_headers(parcella PRIVATE ${PARCELLA_COMMON_HEADERS})
 add_library(parcella::parcella ALIAS parcella)
 
 foreach(part parcella parcella_cold)
-  target_compile_features(${part} PUBLIC cxx_std_20)
+  target_compile_features(${part} PUBLIC cxx_std_23)
   target_include_directories(
     ${part}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>

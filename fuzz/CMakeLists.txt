@@ -1,8 +1,8 @@
 # The readers alone, under libFuzzer and the sanitizers. run.sh builds and runs it.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(parcella_fuzz LANGUAGES C CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 get_filename_component(root ${PROJECT_SOURCE_DIR} DIRECTORY)
 include(${root}/cmake/dependencies.cmake)

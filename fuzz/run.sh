@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # run.sh [SECONDS [TARGET...]]: fuzzes each parser in turn, by default for ten minutes.
-# Needs clang with its runtime libraries (libclang-rt-dev), and Python with tifffile.
+# Needs clang-22 with its runtime libraries (libclang-rt-22-dev), and Python with tifffile.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
@@ -8,7 +8,7 @@ targets=("${@:2}")
 ((${#targets[@]})) || targets=(table tiff matrix_market geojson hdf5_chunks)
 build=build/fuzz
 
-CC=clang CXX=clang++ cmake -S fuzz -B $build -G Ninja >/dev/null
+CC=clang-22 CXX=clang++-22 cmake -S fuzz -B $build -G Ninja >/dev/null
 cmake --build $build --parallel "$(nproc)" --target "${targets[@]}"
 python3 fuzz/seeds.py $build/corpus
 

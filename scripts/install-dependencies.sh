@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing. With "test", also what the checks need.
+# GCC 16 and CMake 4.4 are not among them: see docs/install.md.
 set -euo pipefail
 
 packages=(
-  cmake
-  g++
   libboost-dev
   libcli11-dev
   libcpp-httplib-dev
@@ -33,8 +32,8 @@ packages=(
 if [[ ${1:-} == test ]]; then
   packages+=(
     chromium
-    clang-format
-    clang-tidy
+    clang-format-22
+    clang-tidy-22
     git
     time
   )

@@ -107,7 +107,7 @@ void bind_methods(nb::module_& module) {
   bind_reference(module);
   bind_result(module);
   bind_run(module);
-  module.def("names_technique", [](const std::string& column) { return names_technique(column); });
+
 }
 
 }  // namespace parcella::python

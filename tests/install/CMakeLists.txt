@@ -1,5 +1,5 @@
 # A project of its own, which `make test` builds against the installed library.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(uses_parcella CXX)
 find_package(parcella REQUIRED)
 add_executable(uses_parcella main.cpp)

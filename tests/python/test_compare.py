@@ -75,8 +75,9 @@ def test_donors_in_both_groups_are_paired(pairs, tied, method):
     donors = np.r_[np.arange(pairs), np.arange(pairs)[::-1]]
     adata = study(np.repeat(["a", "b"], pairs), values, donors)
     a, b = values[:pairs], values[pairs:][::-1]
-    assert outcome(adata).p_value == pytest.approx(stats.wilcoxon(b, a, method=method).pvalue)
-    assert outcome(adata, test="t").p_value == pytest.approx(stats.ttest_rel(b, a).pvalue)
+    expected = stats.wilcoxon(b, a, method=method).pvalue
+    assert outcome(adata, test="wilcoxon").p_value == pytest.approx(expected)
+    assert outcome(adata).p_value == pytest.approx(stats.ttest_rel(b, a).pvalue)
     assert outcome(adata, donor_key="sample").test == "Welch t"
 
 
@@ -194,3 +195,30 @@ def test_groups_that_differ_only_in_case_must_be_meant():
     with pytest.raises(ValueError, match="spell them alike"):
         outcome(adata)
     assert outcome(adata, order=["a", "A"]).n_replicates == 6
+
+
+def test_five_pairs_can_be_significant_and_a_rank_test_says_that_it_cannot():
+    before, after = [0.2, 0.22, 0.18, 0.25, 0.15], [0.8, 0.75, 0.82, 0.79, 0.78]
+    adata = study(np.repeat(["a", "b"], 5), np.r_[before, after], np.tile(np.arange(5), 2))
+    assert outcome(adata).p_value == pytest.approx(stats.ttest_rel(after, before).pvalue, 1e-3)
+    with pytest.warns(UserWarning, match="cannot give a p-value below 0.0625"):
+        assert "below 0.0625" in outcome(adata, test="wilcoxon").note
+
+
+@pytest.mark.parametrize(
+    ("columns", "replicates"),
+    [
+        ({"block": "ppqqrrssttuu"}, 6),
+        ({"slide": "abccddeefggh", "block": "ppqqrrssttuu"}, 6),
+        ({"block": "ppqqrrssttuu", "age": [1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]}, 6),
+        ({"Mouse ID": "ppqqrrppqqrr"}, 6),
+        ({"sex": "mmffmmffmmff"}, 12),
+        ({"stage": "000000111222"}, 12),
+        ({"case": "nnnnnnyyyyyy"}, 12),
+    ],
+)
+def test_the_replicate_is_the_coarsest_unit_that_nests_the_samples(columns, replicates):
+    adata = study(np.repeat(["a", "b"], 6), draw(12, tied=False))
+    for name, values in columns.items():
+        adata.obs[name] = np.repeat(list(values), 16)
+    assert outcome(adata).n_replicates == replicates
