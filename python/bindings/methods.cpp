@@ -107,7 +107,6 @@ void bind_methods(nb::module_& module) {
   bind_reference(module);
   bind_result(module);
   bind_run(module);
-
 }
 
 }  // namespace parcella::python

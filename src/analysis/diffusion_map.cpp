@@ -52,8 +52,7 @@ void normalize(Graph& graph, double power) {
 Graph fuzzy_graph(const Neighbors& neighbors) {
   Matrix<float> memberships = neighbors.distances;
   const std::size_t nodes = memberships.rows();
-  parallel_for(
-      nodes, [&](std::size_t node) { to_memberships(memberships.row(node)); }, kCellBlock);
+  parallel_for(nodes, [&](std::size_t node) { to_memberships(memberships.row(node)); }, kCellBlock);
   const auto membership = [&](Index from, Index to) {
     const auto row = neighbors.indices.row(from);
     const auto found = std::find(row.begin(), row.end(), to);

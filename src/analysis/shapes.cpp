@@ -145,7 +145,7 @@ void measure_sample(Sample& sample, const Categorical& domains, Layout layout,
 
 /// Adds `name` and its share of each sample to the composition.
 void add_amounts(Table& composition, const std::string& name, const std::vector<Sample>& samples,
-                 double Piece::*amount, double factor) {
+                 double Piece::* amount, double factor) {
   const std::size_t domains = composition.rows() / samples.size();
   std::vector<double> amounts;
   std::vector<double> shares;

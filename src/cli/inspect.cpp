@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// What all inputs have in common, or else "mixed".
-std::string common(const Inspection& found, std::string Findings::*member) {
+std::string common(const Inspection& found, std::string Findings::* member) {
   const std::string& first = found.inputs[0].*member;
   const auto agrees = [&](const Findings& input) { return input.*member == first; };
   return std::all_of(found.inputs.begin(), found.inputs.end(), agrees) ? first : "mixed";

@@ -134,9 +134,7 @@ int run_command(const Command& command, const OptionTable& known, const Host& ho
     journal.record("threads", invocation.threads == 0 ? available_threads() : invocation.threads);
     run_with_threads(
         invocation.threads, [] { return received_signal != 0; },
-        [&] {
-          command.run({journal, host, invocation});
-        });
+        [&] { command.run({journal, host, invocation}); });
     return 0;
   } catch (const Interrupted&) {
     return report("interrupted", kKilledBySignal + received_signal);

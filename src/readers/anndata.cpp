@@ -278,8 +278,7 @@ class AnnDataReader {
   void keep_markers(const std::string& var) {
     const auto keep = [&](const std::vector<bool>& is_kept, const std::string& reason) {
       if (std::ranges::count(is_kept, true) == 0 || std::ranges::count(is_kept, false) == 0) return;
-      input_.filter_features(
-          dataset_, [&](std::size_t j) { return is_kept[j]; }, reason);
+      input_.filter_features(dataset_, [&](std::size_t j) { return is_kept[j]; }, reason);
     };
     const bool is_asked = !options_.feature_types.empty();
     const Names types =

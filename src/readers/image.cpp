@@ -252,8 +252,7 @@ Dataset measure_patches(TiffFile& image, Input& input) {
   }
   // Values that are all zero or not finite get their own message.
   if (const double total = total_of(patches.values); total != 0 && std::isfinite(total)) {
-    keep_tissue(
-        patches, [&](std::size_t patch) { return shares.data()[patch]; }, input);
+    keep_tissue(patches, [&](std::size_t patch) { return shares.data()[patch]; }, input);
   }
   return patches;
 }

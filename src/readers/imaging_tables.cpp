@@ -121,7 +121,7 @@ const Description* recognize(const TableFile& file) {
 }
 
 /// Keeps the measurements of the wanted kind or else, of the preferred kinds, that of most markers.
-std::string narrow(Measurements& measurements, std::string Measurement::*part,
+std::string narrow(Measurements& measurements, std::string Measurement::* part,
                    const std::string& wanted, const Names& preferred, const char* option) {
   std::map<std::string, std::size_t> counts;
   for (const Measurement& measurement : measurements) ++counts[measurement.*part];

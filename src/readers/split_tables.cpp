@@ -160,9 +160,8 @@ Dataset read_slide_seq(const TableFile& values, const TableFile& positions, Inpu
       for (std::size_t row = 0; row < genes.size(); ++row) {
         const auto column = static_cast<Index>(beads.feature_names.size());
         beads.feature_names.push_back(std::move(genes.texts(0)[row]));
-        genes.values.for_each_nonzero(row, [&](Index bead, float count) {
-          entries.add({bead, column, count});
-        });
+        genes.values.for_each_nonzero(
+            row, [&](Index bead, float count) { entries.add({bead, column, count}); });
       }
     };
   });

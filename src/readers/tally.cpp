@@ -148,10 +148,7 @@ std::vector<std::span<RowEntry>> Tally::Recent::gather(Buffer<RowEntry>& storage
   std::vector<std::span<RowEntry>> rows(units.keys().size());
   parallel_for(
       rows.size(),
-      [&](std::size_t i) {
-        rows[i] = sum_by_column({all + starts[i], all + ends[i]});
-      },
-      256);
+      [&](std::size_t i) { rows[i] = sum_by_column({all + starts[i], all + ends[i]}); }, 256);
   return rows;
 }
 

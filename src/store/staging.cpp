@@ -15,7 +15,7 @@ namespace {
 
 /// Gives `path` the mode and group of what it replaces, so that nobody gains access.
 void keep_access(const fs::path& earlier, const fs::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(earlier.c_str(), &status) != 0 || fs::is_directory(earlier) != fs::is_directory(path))
     return;
   const bool has_group = chown(path.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0;

@@ -53,7 +53,7 @@ class Journal {
   }
   // A narrower number would otherwise convert to the count above.
   template <class Number>
-  requires std::is_arithmetic_v<Number>
+    requires std::is_arithmetic_v<Number>
   void record(std::string key, Number number, const std::string& message = {}) {
     record(std::move(key), Value(number), message);
   }

@@ -15,7 +15,8 @@ namespace parcella {
 /// An enum that users set by name.
 struct Choice {
   template <class Enum>
-  requires std::is_enum_v<Enum> Choice(Enum* value)
+    requires std::is_enum_v<Enum>
+  Choice(Enum* value)
       : names(choices(*value)),
         get([value] { return static_cast<std::size_t>(*value); }),
         set([value](std::size_t position) { *value = static_cast<Enum>(position); }) {}
@@ -94,9 +95,7 @@ using Spell = std::function<std::string(const Option& option, std::string_view v
 std::string spell_options(std::string_view message, const OptionTable& table, const Spell& spell);
 
 template <class Options>
-concept HasOptions = requires(Options options) {
-  options_of(options);
-};
+concept HasOptions = requires(Options options) { options_of(options); };
 
 template <HasOptions Options>
 Record settings_of(Options options) {

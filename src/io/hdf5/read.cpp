@@ -203,8 +203,7 @@ std::vector<std::string> Node::read_texts() const {
       }
     };
     const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
-    H5Pset_vlen_mem_manager(
-        transfer, allocate, &arena, [](void*, void*) {}, nullptr);
+    H5Pset_vlen_mem_manager(transfer, allocate, &arena, [](void*, void*) {}, nullptr);
     const Handle type = element_type(*this);
     const std::size_t rows = std::min(kTextsAtOnce, count - first);
     append_texts(texts, type, rows * (size() / count),

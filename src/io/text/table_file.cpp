@@ -28,8 +28,7 @@ Column empty_column(As type) {
 std::string excerpt(std::string_view field) {
   std::string text(field.substr(0, 40));
   if (!is_utf8(text))
-    std::replace_if(
-        text.begin(), text.end(), [](signed char c) { return c <= 0; }, '?');
+    std::replace_if(text.begin(), text.end(), [](signed char c) { return c <= 0; }, '?');
   return text;
 }
 

@@ -20,9 +20,8 @@ constexpr std::size_t kBlockRows = 512;
 
 template <class Kernel>
 void on_rows(std::size_t rows, Kernel&& kernel) {
-  parallel_blocks(rows, kBlockRows, [&](std::size_t begin, std::size_t end) {
-    kernel(Rows{begin, end});
-  });
+  parallel_blocks(rows, kBlockRows,
+                  [&](std::size_t begin, std::size_t end) { kernel(Rows{begin, end}); });
 }
 
 void add_sums(std::span<const double> sums, Tensor out) {

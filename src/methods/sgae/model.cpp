@@ -109,7 +109,7 @@ void Model::update() {
   if (centers_) move(*centers_);
 }
 
-Weights Model::collect(Allocation Parameter::*part) const {
+Weights Model::collect(Allocation Parameter::* part) const {
   const auto fetch = [&](const Parameter& parameter) {
     return download(operations_, (parameter.*part).tensor);
   };

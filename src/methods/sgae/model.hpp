@@ -54,7 +54,7 @@ class Model {
   float floor() const { return siamese_.floor(); }
 
  private:
-  Weights collect(Allocation Parameter::*part) const;
+  Weights collect(Allocation Parameter::* part) const;
 
   const Operations& operations_;
   SgaeModelOptions options_;

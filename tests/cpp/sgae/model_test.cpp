@@ -12,7 +12,7 @@ namespace {
 
 using dense::Dense;
 
-constexpr double SgaeModelOptions::*kWeights[] = {
+constexpr double SgaeModelOptions::* kWeights[] = {
     &SgaeModelOptions::reconstruction_weight, &SgaeModelOptions::adjacency_weight,
     &SgaeModelOptions::cell_redundancy_weight, &SgaeModelOptions::feature_redundancy_weight,
     &SgaeModelOptions::guidance_weight};
