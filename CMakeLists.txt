@@ -18,6 +18,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno)
+# Else each file that includes <filesystem> compiles all of std::format, which takes half a second.
+add_compile_definitions(_GLIBCXX_NO_INLINE_PRINT)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

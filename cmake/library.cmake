@@ -11,7 +11,20 @@ endfunction()
 
 file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER hot_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-set(cold_pattern "/src/(cohort|store|workflow)/[^/]*$|/(detect|methods_text|options|report|sample_sheet)\\.cpp$")
+# Whole folders, and the files of others that only arrange or describe the work.
+set(cold_files
+    cohort/.* store/.* workflow/.* .*/options
+    core/journal core/record core/resources
+    analysis/compare analysis/design analysis/evaluate analysis/replicates analysis/significance
+    methods/naming methods/partition/hierarchy methods/partition/partition methods/partition/within
+    methods/sgae/sgae methods/extension/edit_reference methods/extension/extension
+    io/files io/anndata/.* io/hdf5/hdf5 io/hdf5/write io/tiff/tiff_file
+    readers/column_roles readers/detect readers/imaging_tables readers/input readers/join_alike
+    readers/marker_lists readers/marks readers/measurement_names readers/plain_tables readers/read
+    readers/sample_sheet readers/steinbock readers/tissue_images readers/visium readers/xenium
+    report/backdrops report/methods_text report/report report/tables)
+list(JOIN cold_files "|" cold_pattern)
+set(cold_pattern "/src/(${cold_pattern})\\.cpp$")
 set(cold_sources ${hot_sources})
 list(FILTER cold_sources INCLUDE REGEX ${cold_pattern})
 list(FILTER hot_sources EXCLUDE REGEX ${cold_pattern})
