@@ -28,6 +28,15 @@ def read(name: str) -> ad.AnnData:
     return adata
 
 
+def published_kidney() -> ad.AnnData:
+    """The four regions that the SCGP authors labelled, with those labels, named, as `truth`."""
+    kidney = read("cohorts/kidney_codex")
+    kidney = kidney[kidney.obs["scgp_published"].notna()].copy()
+    names = ["proximal tubule", "interstitium", "distal tubule", "glomerulus", "vessel"]
+    kidney.obs["truth"] = pd.Categorical.from_codes(kidney.obs["scgp_published"].astype(int), names)
+    return kidney
+
+
 def sample_rows(adata: ad.AnnData) -> list[np.ndarray]:
     return list(adata.obs.groupby("sample", observed=True).indices.values())
 

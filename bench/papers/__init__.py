@@ -1,0 +1,1 @@
+"""The claims of the papers that Parcella implements, tested on the public data."""
