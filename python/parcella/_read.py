@@ -14,6 +14,7 @@ from anndata.utils import make_index_unique
 
 from parcella import _core, _keys
 from parcella._from_dataset import describe_source, to_anndata, to_matrix
+from parcella._images import store_images
 from parcella._in_memory import InMemory
 from parcella._job import running
 
@@ -46,7 +47,8 @@ def read(
     """Read an instrument's folder, a file, a sample sheet, or several of them.
 
     The coordinates are in `obsm["spatial"]` and the samples in `obs["sample"]`. `uns["parcella"]`
-    has the unit, the channels that are not clustered on, and what was left out.
+    has the unit, the channels that are not clustered on, and what was left out. The inputs' images
+    are in `uns["spatial"]`, reduced, as scanpy's and squidpy's plots take them.
 
     Parameters
     ----------
@@ -91,6 +93,7 @@ def read(
                 adata.obs_names = found.dataset.cell_ids
             _set_coordinates(adata, found.dataset.coordinates)
             describe_source(adata, found.dataset)
+        store_images(adata, paths, options, found.dataset, job)
         told = ("format", "reading", "left_out", "unshared_features")
         adata.uns[_keys.UNS]["read"] = {
             key: value for key, value in job.choices.items() if key in told

@@ -1,3 +1,5 @@
+#include "readers/visium.hpp"
+
 #include <cmath>
 #include <set>
 
@@ -22,7 +24,8 @@ std::string prefix_of(const fs::path& file) {
   const std::string name = lower_case(file.filename().string());
   std::size_t end = stem_of(file).size();
   for (const char* own : {"filtered_feature", "raw_feature", "matrix.mtx", ".mtx", "barcodes.tsv",
-                          "features.tsv", kPositions, "scalefactors_json", kSegmentations})
+                          "features.tsv", kPositions, "scalefactors_json", kSegmentations,
+                          "tissue_hires_image", "tissue_lowres_image"})
     end = std::min(end, name.rfind(own));
   return without_separators(file.filename().string().substr(0, end));
 }
@@ -252,6 +255,10 @@ Sources find_in_folder(fs::path folder, const ReadOptions& options) {
 }
 
 }  // namespace
+
+std::optional<fs::path> find_visium_file(const fs::path& matrix, const std::string& name) {
+  return find_beside(matrix, name);
+}
 
 Sources find_visium(const fs::path& path, const ReadOptions& options) {
   const std::string name = path.filename().string();

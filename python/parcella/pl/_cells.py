@@ -8,6 +8,7 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from parcella import _core
 from parcella.pl._figure import DPI, figure_of
@@ -15,6 +16,7 @@ from parcella.pl._figure import DPI, figure_of
 FADED = "#e8e8e8"
 _MANY_CELLS = 20_000
 _WIDEST_PAINTED = 4  # In pixels.
+_MOSAIC_PIXELS = 1000  # Along the longer side.
 
 
 def draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: float) -> None:
@@ -45,9 +47,7 @@ def draw_cells(ax: Axes, points: NDArray[Any], colors: NDArray[Any], size: float
             rasterized=len(points) > 2000,
         )
         ax.add_collection(discs, autolim=False)
-    ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal", anchor="N")
-    ax.set(xticks=[], yticks=[])  # The layout would measure them, hidden or not.
-    ax.set_axis_off()
+    _frame(ax, low, high)
 
 
 def _paint(
@@ -64,3 +64,37 @@ def _paint(
     image: NDArray[np.uint8] = np.rint(255 * colors[order[topmost]]).astype(np.uint8)
     image[topmost < 0] = 0
     return image
+
+
+def draw_mosaic(
+    ax: Axes,
+    points: NDArray[Any],
+    colors: NDArray[Any],
+    size: float,
+    opacity: float,
+    outlines: bool,
+) -> None:
+    """Each pixel in its nearest cell's colour, so that see-through cells do not overlap."""
+    spacing = _core.cell_spacing(points)
+    # Outlines reach further, so that the gaps between cells get none.
+    reach = size * spacing * (1.25 if outlines else 0.85)
+    low, high = points.min(axis=0) - 2 * reach, points.max(axis=0) + 2 * reach
+    pixel = (high - low).max() / _MOSAIC_PIXELS
+    x, y = (np.arange(start + pixel / 2, end, pixel) for start, end in zip(low, high, strict=True))
+    places = np.stack(np.meshgrid(x, y), axis=-1)
+    _, owners = KDTree(points).query(places, distance_upper_bound=max(reach, pixel))
+    palette = np.rint(255 * np.vstack([colors, np.zeros(4)])).astype(np.uint8)
+    palette[:-1][(colors == to_rgba(FADED)).all(axis=1)] = 0
+    image = palette[owners]
+    if outlines:
+        keys = image.view(np.uint32)[..., 0]
+        image[ndimage.minimum_filter(keys, 9) == ndimage.maximum_filter(keys, 9)] = 0
+    right, bottom = low + pixel * np.array([len(x), len(y)])
+    ax.imshow(image, extent=(low[0], right, bottom, low[1]), alpha=opacity, zorder=1)
+    _frame(ax, low, high)
+
+
+def _frame(ax: Axes, low: NDArray[Any], high: NDArray[Any]) -> None:
+    ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal", anchor="N")
+    ax.set(xticks=[], yticks=[])  # The layout would measure them, hidden or not.
+    ax.set_axis_off()

@@ -1,7 +1,7 @@
 """Cells with their domains and colours, as the plots take them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from anndata import AnnData
@@ -18,6 +18,8 @@ class Labelled:
     domains: _core.Categorical
     colors: list[str]
     job: _core.Job
+    # By sample: an image, and its extent as imshow takes it.
+    backdrops: dict[int, Any] = field(default_factory=dict)
 
 
 def labelled(adata: AnnData, key: str, options: Mapping[str, Any], with_values: bool) -> Labelled:

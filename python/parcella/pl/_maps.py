@@ -1,6 +1,7 @@
 """Maps of the samples, by domain, confidence or feature."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 
 from parcella import _core, _keys
 from parcella._anndata import require
+from parcella._images import stored_images
 from parcella._options import ValueOptions
 from parcella._results import run_notes
-from parcella.pl._cells import FADED, draw_cells
+from parcella.pl._cells import FADED, draw_cells, draw_mosaic
 from parcella.pl._figure import (
     Selection,
     Target,
@@ -30,6 +32,7 @@ from parcella.pl._labelled import Labelled, labelled
 
 _PANEL_INCHES = 2.8
 _MOST_PANELS = 120
+_OPACITY_OVER_IMAGE = 0.45
 
 
 class MapOptions(ValueOptions, total=False):
@@ -37,6 +40,10 @@ class MapOptions(ValueOptions, total=False):
     samples: Selection
     domains: Selection
     size: float
+    image: bool | str | os.PathLike[str] | list[str]
+    image_scale: float
+    image_channels: list[str]
+    opacity: float
     ncols: int | None
     ax: Axes | None
     save: Target
@@ -51,6 +58,12 @@ _MAP_OPTIONS_DOC = """
         The samples to draw, and the domains to keep in colour; by default all.
     size
         A factor on the cells' diameter, which by default lets them just fill the tissue.
+    image, image_scale, image_channels
+        True for the image in `uns["spatial"]` under the cells; or a PNG, JPEG or TIFF file
+        ("SAMPLE=FILE" for each of several samples), its pixels per unit of the coordinates, and
+        the channels of its composite.
+    opacity
+        Of the cells; by default 0.45 over an image.
     ncols, ax, save
         Panels per row; existing axes, for one sample; a file to write at 300 dpi.
     spatial_key, library_key, um_per_unit, layer, use_rep, normalize
@@ -58,9 +71,9 @@ _MAP_OPTIONS_DOC = """
 """
 
 
-def domains(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
-    """A map of each sample's domains, with y pointing down as in an image."""
-    return _draw_domains(_load(adata, options), {}, options)
+def domains(adata: AnnData, *, outlines: bool = False, **options: Unpack[MapOptions]) -> list[Axes]:
+    """A map of each sample's domains, or of their `outlines` alone. y points down."""
+    return _draw_domains(_load(adata, options), {}, options, outlines)
 
 
 def confidence(adata: AnnData, **options: Unpack[MapOptions]) -> list[Axes]:
@@ -106,10 +119,30 @@ def _is_text(value: object) -> bool:
 def _load(adata: AnnData, options: MapOptions, with_values: bool = False) -> Labelled:
     own = MapOptions.__annotations__.keys() - ValueOptions.__annotations__.keys()
     rest: Any = {name: value for name, value in options.items() if name not in own}
-    return labelled(adata, options.get("key", _keys.DOMAIN), rest, with_values)
+    cells = labelled(adata, options.get("key", _keys.DOMAIN), rest, with_values)
+    if options.get("image"):
+        cells.backdrops = _backdrops(adata, cells, options)
+    return cells
 
 
-def _draw_domains(cells: Labelled, labels: Mapping[str, str], options: MapOptions) -> list[Axes]:
+def _backdrops(adata: AnnData, cells: Labelled, options: MapOptions) -> dict[int, Any]:
+    given = {k: v for k, v in options.items() if k.startswith("image") and v is not True}
+    samples = cells.dataset.samples.levels
+    shown = select(samples, options.get("samples"), "sample")[:_MOST_PANELS]
+    stored = stored_images(adata, samples, options.get("spatial_key"), shown)
+    positions = [samples.index(name) for name in shown]
+    found = _core.backdrops(cells.dataset, stored, given, positions, cells.job)
+    if not found:
+        raise ValueError(
+            'adata.uns["spatial"] has no image of these samples under obsm["spatial"]; read the '
+            "instrument's folder with pc.read, or give a file as `image`"
+        )
+    return found
+
+
+def _draw_domains(
+    cells: Labelled, labels: Mapping[str, str], options: MapOptions, outlines: bool = False
+) -> list[Axes]:
     names, codes = cells.domains.levels, cells.domains.codes
     legend = {
         labels.get(name, domain_label(name)): cells.colors[names.index(name)]
@@ -121,7 +154,7 @@ def _draw_domains(cells: Labelled, labels: Mapping[str, str], options: MapOption
         legend["Unassigned"] = _core.unassigned_color
     colors = to_rgba_array([*cells.colors, _core.unassigned_color])[codes]
     lines = [line for label in legend for line in label.splitlines()]
-    return _draw(cells, colors, legend, legend_width(lines), options)
+    return _draw(cells, colors, legend, legend_width(lines), options, outlines)
 
 
 def _draw_values(
@@ -137,6 +170,7 @@ def _draw(
     key: Mapping[str, str] | tuple[ScalarMappable, str],
     key_inches: float,
     options: MapOptions,
+    outlines: bool = False,
 ) -> list[Axes]:
     samples, codes = cells.dataset.samples.levels, cells.dataset.samples.codes
     shown = select(samples, options.get("samples"), "sample")
@@ -155,7 +189,17 @@ def _draw(
     place = (options.get("ax"), options.get("save"), options.get("ncols"))
     with panels(len(shown), inches, *place, side=key_inches) as axes:
         for ax, name, rows in zip(axes, shown, members, strict=True):
-            draw_cells(ax, coordinates[rows], colors[rows], options.get("size", 1))
+            backdrop = cells.backdrops.get(samples.index(name))
+            opacity = options.get("opacity", 1 if outlines or not backdrop else _OPACITY_OVER_IMAGE)
+            if backdrop:
+                ax.imshow(backdrop[0], extent=backdrop[1], zorder=0)
+            drawn = (ax, coordinates[rows], colors[rows], options.get("size", 1))
+            if backdrop or outlines or opacity < 1:
+                draw_mosaic(*drawn, opacity, outlines)
+            else:
+                draw_cells(*drawn)
+            if backdrop:
+                ax.set(xlim=backdrop[1][:2], ylim=backdrop[1][2:])
             _draw_scale_bar(ax, cells.dataset.um_per_unit)
             if len(samples) > 1:
                 ax.set_title(name)

@@ -9,7 +9,7 @@ namespace parcella {
 /// The library's handle on one page, over a descriptor that all pages of the file share.
 struct TiffPage::Decoder {
   /// Stands at the first page.
-  Decoder(std::shared_ptr<const int> shared_descriptor, std::uint64_t bytes);
+  Decoder(std::shared_ptr<const int> shared_descriptor, std::uint64_t bytes, TiffUse purpose);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder();
@@ -19,6 +19,8 @@ struct TiffPage::Decoder {
   /// The block whose top left pixel this is.
   const char* decode(std::size_t column, std::size_t row, std::size_t plane,
                      std::vector<char>& block);
+  void decode_line(std::size_t row, std::vector<char>& block);
+  void decode_jpeg2000(std::uint32_t index, std::vector<char>& block);
   [[noreturn]] void fail_to_read() const;
 
   template <class T>
@@ -30,6 +32,7 @@ struct TiffPage::Decoder {
 
   std::shared_ptr<const int> descriptor;
   std::uint64_t size;
+  TiffUse use;
   std::uint64_t position = 0;
   std::string error;
   TIFF* tiff = nullptr;
@@ -43,6 +46,8 @@ struct TiffPage::Decoder {
   std::size_t sample_bytes = 1;
   int sample_format = 0;
   bool by_line = false;  ///< Whether its strips are too large to decode whole.
+  std::size_t next_line = 0;
+  bool is_jpeg2000 = false;
 };
 
 }  // namespace parcella

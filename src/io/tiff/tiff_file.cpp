@@ -242,7 +242,7 @@ Names apply_xml(const std::string& description, bool has_reduced_pages,
 
 }  // namespace
 
-TiffFile::TiffFile(const std::filesystem::path& path) {
+TiffFile::TiffFile(const std::filesystem::path& path, TiffUse use) {
   const std::shared_ptr<const int> descriptor(new int(open(path.c_str(), O_RDONLY | O_CLOEXEC)),
                                               [](const int* held) {
                                                 if (*held >= 0) close(*held);
@@ -251,7 +251,7 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
   if (*descriptor < 0) fail("it cannot be opened ({}); check the path", std::strerror(errno));
   if (!is_tiff(path)) fail("it is not a TIFF file; export it as one");
   const std::uint64_t size = std::filesystem::file_size(path);
-  Decoder first(descriptor, size);
+  Decoder first(descriptor, size, use);
   first.prepare();
   width = first.width;
   height = first.height;
@@ -261,17 +261,22 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
   bool has_reduced_pages = false;
   std::vector<PageEntry> entries = list_pages(first, has_reduced_pages);
   Names described;
-  if (description.starts_with("ImageJ=")) {
-    described = apply_imagej(description, labels, entries, *this);
-  } else if (description.starts_with('{')) {
-    apply_shape(description, entries, *this);
-  } else {
-    described = apply_xml(description, has_reduced_pages, entries, *this);
+  try {
+    if (description.starts_with("ImageJ=")) {
+      described = apply_imagej(description, labels, entries, *this);
+    } else if (description.starts_with('{')) {
+      apply_shape(description, entries, *this);
+    } else {
+      described = apply_xml(description, has_reduced_pages, entries, *this);
+    }
+  } catch (const InputError&) {
+    if (use != TiffUse::display) throw;
+    entries.resize(1);
   }
   for (const PageEntry& entry : entries) {
     if (channels.size() + entry.samples > kMostChannels)
       fail("it has more than {} channels; export fewer", kMostChannels);
-    auto decoder = std::make_unique<Decoder>(descriptor, size);
+    auto decoder = std::make_unique<Decoder>(descriptor, size, use);
     if (TIFFSetSubDirectory(decoder->tiff, entry.offset) == 0) decoder->fail_to_read();
     pages.emplace_back(std::move(decoder));
     channels.resize(channels.size() + pages.back().samples(), entry.samples == 1 ? entry.name : "");
