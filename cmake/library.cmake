@@ -14,7 +14,7 @@ list(FILTER hot_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 # Whole folders, and the files of others that only arrange or describe the work.
 set(cold_files
     cohort/.* store/.* workflow/.* .*/options
-    core/journal core/record core/resources
+    core/journal core/record core/system
     analysis/compare analysis/design analysis/evaluate analysis/replicates analysis/significance
     methods/naming methods/partition/hierarchy methods/partition/partition methods/partition/within
     methods/sgae/sgae methods/extension/edit_reference methods/extension/extension

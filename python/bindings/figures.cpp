@@ -22,9 +22,9 @@ void bind_figures(nb::module_& module) {
   module.def("feature_levels", [](const Dataset& dataset, const std::string& kind,
                                   const std::string& name, Job& job) {
     return to_array(job.compute([&] {
-      return feature_levels(dataset, parse_choice<ValueKind>(kind, "kind"),
-                            first_indices(dataset.size()),
-                            find_features(dataset.feature_names, {name}));
+      return feature_levels(
+          dataset, parse_choice<ValueKind>(kind, "kind"), first_indices(dataset.size()),
+          find_features({dataset.feature_names, dataset.feature_aliases}, {name}));
     }));
   });
   module.def("profile_markers", [](const Dataset& dataset, const Categorical& domains,

@@ -47,7 +47,8 @@ double median_total(std::vector<float> totals) {
 }
 
 Expression make_expression(const Dataset& dataset, ValueKind kind) {
-  Expression expression{dataset.values, dataset.feature_names};
+  Expression expression{
+      .values = dataset.values, .names = dataset.feature_names, .aliases = dataset.feature_aliases};
   const auto& data = dataset.values.data;
   kind = resolve_kind(dataset, kind);
   if (kind == ValueKind::counts) {
@@ -68,18 +69,17 @@ Expression make_expression(const Dataset& dataset, ValueKind kind) {
   return expression;
 }
 
-std::vector<Index> find_features(const std::vector<std::string>& names,
+std::vector<Index> find_features(const FeatureNames& features,
                                  const std::vector<std::string>& named) {
-  std::vector<Index> features;
-  const Categorical distinct = to_categorical(named);
-  for (const std::string& name : distinct.levels) {
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) {
-      fail("there is no feature '{}'; the features are: {}", name, list_names(names, 30));
-    }
-    features.push_back(found - names.begin());
+  std::vector<Index> found;
+  for (const std::string& name : named) {
+    const Index feature = features.find(name);
+    if (feature < 0)
+      fail("there is no feature '{}'; the features are: {}", name,
+           list_names(features.shown(), 30));
+    if (!std::ranges::contains(found, feature)) found.push_back(feature);
   }
-  return features;
+  return found;
 }
 
 Matrix<double> sum_rows(const Values& values, const std::vector<std::vector<Index>>& groups) {

@@ -246,7 +246,13 @@ Table find_markers(const Expression& expression, const Categorical& domains) {
                ratio(own.positive, inside), ratio(feature.all.positive - own.positive, outside));
     }
   }
-  return rows.finish({domains.levels, expression.names});
+  Table table = rows.finish({domains.levels, expression.names});
+  if (Names symbols = FeatureNames{expression.names, expression.aliases}.shown();
+      symbols != expression.names) {
+    table.set("symbol",
+              Categorical{std::get<Categorical>(table.at("feature")).codes, std::move(symbols)});
+  }
+  return table;
 }
 
 std::vector<Index> features_to_measure(const Expression& expression, const Categorical& domains,
@@ -255,7 +261,7 @@ std::vector<Index> features_to_measure(const Expression& expression, const Categ
   constexpr std::size_t kWidestPanel = 100;
   constexpr std::size_t kPerDomain = 10;
   const auto& names = expression.names;
-  if (!named.empty()) return find_features(names, named);
+  if (!named.empty()) return find_features({names, expression.aliases}, named);
   if (names.size() <= kWidestPanel) return first_indices(names.size());
   return top_markers(markers != nullptr ? *markers : find_markers(expression, domains), kPerDomain);
 }

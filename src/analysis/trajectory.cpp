@@ -7,14 +7,15 @@
 #include "analysis/draw.hpp"
 #include "analysis/tidy.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 
 namespace parcella {
 namespace {
 
-/// How many cells' neighbours PAGA counts, unless pseudotime needs those of all.
-constexpr std::size_t kMostPagaCells = 40'000;
+/// The most cells whose neighbours PAGA counts, and the most that a diffusion map is made of.
+constexpr std::size_t kMostGraphCells = 40'000;
 
 /// `neighbors` are those of the cells `asked`, each of which stands for its share of its domain.
 Table paga(const Neighbors& neighbors, std::span<const Index> asked, const Categorical& domains) {
@@ -114,6 +115,12 @@ struct Spread {
   double sum = 0;
   double squares = 0;
 
+  void add(double value) {
+    if (std::isnan(value)) return;
+    ++count;
+    sum += value;
+    squares += value * value;
+  }
   double within() const { return count > 0 ? std::max(squares - sum * sum / count, 0.0) : 0; }
 };
 
@@ -125,12 +132,9 @@ Table score_groups(const std::vector<double>& times, const Categorical& groups) 
   std::vector<Spread> spreads(groups.levels.size());
   Spread all;
   for (std::size_t cell = 0; cell < times.size(); ++cell) {
-    if (groups.codes[cell] < 0 || std::isnan(times[cell])) continue;
-    for (Spread* spread : {&spreads[groups.codes[cell]], &all}) {
-      ++spread->count;
-      spread->sum += times[cell];
-      spread->squares += times[cell] * times[cell];
-    }
+    if (groups.codes[cell] < 0) continue;
+    spreads[groups.codes[cell]].add(times[cell]);
+    all.add(times[cell]);
   }
   TidyRows<Text, Text, Count, double, double, double> rows(
       {"scope", "group", "n_cells", "mean", "deviation", "f_score"});
@@ -153,15 +157,11 @@ Table score_groups(const std::vector<double>& times, const Categorical& groups) 
   return rows.finish();
 }
 
-std::vector<double> pseudotime(const Dataset& dataset, std::span<const Index> cells,
-                               const Graph& graph, const std::vector<bool>& candidates,
-                               Journal& journal) {
+/// Per node, from 0 at the root to 1; NaN where no path leads. `cells` are the nodes' rows.
+std::vector<double> diffusion_times(const Dataset& dataset, std::span<const Index> cells,
+                                    const Graph& graph, const std::vector<bool>& candidates,
+                                    Journal& journal) {
   const auto nodes = reachable_nodes(graph, candidates);
-  if (nodes.size() < cells.size()) {
-    journal.warn(fmt::format(
-        "{} of {} cells are not connected to the root in the embedding, and have no pseudotime",
-        cells.size() - nodes.size(), cells.size()));
-  }
   if (nodes.size() < 3) fail("pseudotime needs three connected cells; raise the neighbours");
   const auto map = diffusion_map(subgraph(graph, nodes));
   const Index root = outermost(map, take(candidates, nodes));
@@ -170,15 +170,41 @@ std::vector<double> pseudotime(const Dataset& dataset, std::span<const Index> ce
       fmt::format("{}/{}", dataset.samples.text(root_cell), dataset.cell_ids[root_cell]);
   journal.record("root_cell", name, fmt::format("Pseudotime starts at the cell {}", name));
 
-  std::vector<double> times(dataset.size(), kNoValue);
+  std::vector<double> times(graph.size(), kNoValue);
   double latest = 0;
   for (std::size_t row = 0; row < nodes.size(); ++row) {
     const double time = std::sqrt(squared_distance(map.row(row), map.row(root)));
-    times[cells[nodes[row]]] = time;
+    times[nodes[row]] = time;
     latest = std::max(latest, time);
   }
   for (double& time : times) time = ratio(time, latest);
   return times;
+}
+
+/// Each point's mean of the `times` of its nearest landmarks. They are sought near the point's hub,
+/// one of a few landmarks, which costs a fiftieth of seeking them among all.
+std::vector<double> interpolate(const Matrix<float>& points, const Matrix<float>& landmarks,
+                                const std::vector<double>& times, Seed seed) {
+  constexpr std::size_t kHubs = 256;
+  constexpr std::size_t kHubsPerLandmark = 3;
+  constexpr std::size_t kNearest = 5;
+  const auto hubs = take_rows(landmarks, Random(seed).sample(landmarks.rows(), kHubs));
+  const auto members = rows_by_code(nearest_rows(points, hubs, 1).indices.flat(), kHubs);
+  auto candidates =
+      rows_by_code(nearest_rows(landmarks, hubs, kHubsPerLandmark).indices.flat(), kHubs);
+  std::vector<double> found(points.rows(), kNoValue);
+  parallel_for(kHubs, [&](std::size_t hub) {
+    for (Index& candidate : candidates[hub]) candidate /= kHubsPerLandmark;
+    const auto nearest = nearest_rows(take_rows(points, members[hub]),
+                                      take_rows(landmarks, candidates[hub]), kNearest)
+                             .indices;
+    for (std::size_t row = 0; row < nearest.rows(); ++row) {
+      Spread spread;
+      for (const Index landmark : nearest.row(row)) spread.add(times[candidates[hub][landmark]]);
+      found[members[hub][row]] = ratio(spread.sum, spread.count);
+    }
+  });
+  return found;
 }
 
 }  // namespace
@@ -220,14 +246,32 @@ Trajectory trace_trajectory(const Dataset& dataset, const Categorical& domains,
   if (has_root && cells.size() < 3) fail("pseudotime needs three cells with a domain");
 
   const Categorical labels = take(domains, cells);
-  const auto asked =
-      has_root
-          ? first_indices(cells.size())
-          : draw_by_group(labels.codes, even_quotas(count_labels(labels.codes), kMostPagaCells));
-  const Neighbors neighbors = feature_neighbors(points, asked, options.neighbors - 1, options.seed);
+  auto asked =
+      draw_by_group(labels.codes, even_quotas(count_labels(labels.codes), kMostGraphCells));
+  if (!options.root_cell.empty())
+    asked.push_back(static_cast<Index>(std::ranges::find(candidates, true) - candidates.begin()));
+  std::ranges::sort(asked);
+  asked.erase(std::ranges::unique(asked).begin(), asked.end());
+  Neighbors neighbors = feature_neighbors(points, asked, options.neighbors - 1, options.seed);
   Trajectory trajectory{paga(neighbors, asked, labels)};
   if (!has_root) return trajectory;
-  trajectory.pseudotime = pseudotime(dataset, cells, fuzzy_graph(neighbors), candidates, journal);
+
+  const bool is_subsample = asked.size() < cells.size();
+  const Matrix<float> landmarks = take_rows(points, asked);
+  if (is_subsample) neighbors = feature_neighbors(landmarks, options.neighbors - 1, options.seed);
+  const auto exact = diffusion_times(dataset, take(cells, asked), fuzzy_graph(neighbors),
+                                     take(candidates, asked), journal);
+  auto times = is_subsample ? interpolate(points, landmarks, exact, options.seed) : exact;
+  for (std::size_t row = 0; row < asked.size(); ++row) times[asked[row]] = exact[row];
+  trajectory.pseudotime.assign(dataset.size(), kNoValue);
+  for (std::size_t row = 0; row < cells.size(); ++row)
+    trajectory.pseudotime[cells[row]] = times[row];
+  if (const auto apart =
+          std::ranges::count_if(times, [](double time) { return std::isnan(time); })) {
+    journal.warn(fmt::format(
+        "{} of {} cells are not connected to the root in the embedding, and have no pseudotime",
+        apart, cells.size()));
+  }
   trajectory.groups = score_groups(trajectory.pseudotime, groups);
   return trajectory;
 }

@@ -1,10 +1,9 @@
 #include "parcella/features/features.hpp"
 
-#include <fnmatch.h>
-
 #include "parcella/core/choice.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/batch.hpp"
@@ -58,7 +57,7 @@ class FeatureMaker {
                Journal& journal)
       : measured_(measured),
         values_(measured.values),
-        names_(dataset.feature_names),
+        dataset_(dataset),
         cells_(cells),
         options_(options),
         seed_(seed),
@@ -150,7 +149,7 @@ class FeatureMaker {
   }
 
   void start_model() {
-    model_.names = take(names_, features_);
+    name_features(model_, dataset_, features_);
     model_.centers.assign(features_.size(), 0);
     model_.weights.assign(features_.size(), 1);
   }
@@ -177,7 +176,7 @@ class FeatureMaker {
 
   const Measurements& measured_;
   const Values& values_;
-  const std::vector<std::string>& names_;
+  const Dataset& dataset_;
   std::span<const Index> cells_;
   const FeatureOptions& options_;
   Seed seed_;
@@ -193,12 +192,12 @@ class FeatureMaker {
 std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
                                    const FeatureOptions& options) {
   const auto& names = dataset.feature_names;
+  const FeatureNames both{names, dataset.feature_aliases};
   std::vector<bool> is_excluded(names.size());
   for (const std::string& pattern : options.exclude) {
     bool has_match = false;
     for (std::size_t j = 0; j < names.size(); ++j) {
-      if (names[j] != pattern && fnmatch(pattern.c_str(), names[j].c_str(), FNM_CASEFOLD) != 0)
-        continue;
+      if (!matches(names[j], pattern) && !matches(std::string(both.alias(j)), pattern)) continue;
       is_excluded[j] = has_match = true;
     }
     if (!has_match) {
@@ -209,7 +208,8 @@ std::vector<Index> active_features(const Dataset& dataset, ValueKind kind,
   const bool are_genes = kind == ValueKind::counts || kind == ValueKind::normalized;
   std::vector<Index> active;
   for (std::size_t j = 0; j < names.size(); ++j) {
-    if (is_excluded[j] || (are_genes && is_technical_gene(names[j])) ||
+    if (is_excluded[j] ||
+        (are_genes && (is_technical_gene(names[j]) || is_technical_gene(both.alias(j)))) ||
         std::find(passive.begin(), passive.end(), names[j]) != passive.end()) {
       continue;
     }

@@ -1,19 +1,13 @@
 #include "parcella/features/genes.hpp"
 
-#include <strings.h>
-
 #include <cmath>
 
+#include "parcella/core/names.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/features/stored.hpp"
 
 namespace parcella {
 namespace {
-
-bool starts_with_in_any_case(std::string_view text, std::string_view prefix) {
-  return text.size() >= prefix.size() &&
-         strncasecmp(text.data(), prefix.data(), prefix.size()) == 0;
-}
 
 /// Several partial sums, so that no addition waits for the one before.
 template <class Term>
@@ -32,10 +26,7 @@ double sum_of(std::size_t count, const Term& term) {
 
 bool is_technical_gene(std::string_view name) {
   // R rewrites the dash as a dot, and flies use a colon.
-  for (const std::string_view prefix : {"MT-", "MT.", "MT:", "ERCC-", "ERCC."}) {
-    if (starts_with_in_any_case(name, prefix)) return true;
-  }
-  return false;
+  return matches_any(std::string(name), {"MT[-.:]*", "ERCC[-.]*"});
 }
 
 std::vector<float> cell_totals(const Values& values, std::span<const Index> cells,

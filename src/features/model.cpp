@@ -1,9 +1,6 @@
 #include "parcella/features/model.hpp"
 
-#include <cctype>
-#include <map>
-
-#include "parcella/core/names.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/intensities.hpp"
@@ -30,23 +27,15 @@ NormalizedRows compressed_intensities(const FeatureModel& model, const FeatureMa
 
 }  // namespace
 
-FeatureMatch match_features(const FeatureModel& model, const std::vector<std::string>& names,
+void name_features(FeatureModel& model, const Dataset& dataset, std::span<const Index> features) {
+  model.names = take(dataset.feature_names, features);
+  if (!dataset.feature_aliases.empty()) model.aliases = take(dataset.feature_aliases, features);
+}
+
+FeatureMatch match_features(const FeatureModel& model, const Dataset& dataset,
                             std::span<const Index> usable) {
-  std::vector<Index> partner(model.names.size(), -1);
-  std::vector<bool> is_taken(names.size());
-  for (const bool in_any_case : {false, true}) {
-    const auto key = [&](const std::string& name) { return in_any_case ? lower_case(name) : name; };
-    std::multimap<std::string, Index> offered;
-    for (const Index j : usable) {
-      if (!is_taken[j]) offered.emplace(key(names[j]), j);
-    }
-    for (std::size_t j = 0; j < partner.size(); ++j) {
-      const auto [first, last] = offered.equal_range(key(model.names[j]));
-      if (partner[j] >= 0 || first == last) continue;
-      is_taken[partner[j] = first->second] = true;
-      offered.erase(first);
-    }
-  }
+  const auto partner = FeatureNames{dataset.feature_names, dataset.feature_aliases}.match(
+      {model.names, model.aliases}, usable);
   FeatureMatch match;
   for (std::size_t j = 0; j < partner.size(); ++j) {
     if (partner[j] < 0) {

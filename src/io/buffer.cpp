@@ -1,7 +1,5 @@
 #include "io/buffer.hpp"
 
-#include <malloc.h>
-
 #include <cstring>
 #include <numeric>
 
@@ -68,7 +66,8 @@ void* grow_block(void* block, std::size_t count, std::size_t width) {
   check_memory(static_cast<double>(count) * static_cast<double>(width), "the values");
   void* grown = std::realloc(block, count * width);
   if (grown == nullptr) throw std::bad_alloc();
-  advise_huge_pages(grown, malloc_usable_size(grown));
+  // With the allocator's own word after the block, so that the advice covers the whole mapping.
+  advise_huge_pages(grown, count * width + sizeof(std::max_align_t));
   return grown;
 }
 

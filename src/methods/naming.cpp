@@ -1,11 +1,10 @@
 #include "parcella/methods/naming.hpp"
 
-#include <strings.h>
-
 #include <numeric>
 
 #include "parcella/analysis/expression.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
 #include "parcella/features/intensities.hpp"
@@ -28,11 +27,8 @@ DomainNamer::DomainNamer(const Dataset& dataset, std::span<const MarkerList> lis
     if (list.name.empty()) fail("a marker list has no name; give it one");
     std::vector<Index> features;
     for (const std::string& marker : list.features) {
-      const auto found = std::find_if(known.begin(), known.end(), [&](const std::string& name) {
-        return strcasecmp(name.c_str(), marker.c_str()) == 0;
-      });
-      const auto feature = static_cast<Index>(found - known.begin());
-      if (found == known.end()) {
+      const Index feature = FeatureNames{known, dataset.feature_aliases}.find(marker);
+      if (feature < 0) {
         missing.push_back(marker);
       } else if (std::find(features.begin(), features.end(), feature) == features.end()) {
         features.push_back(feature);

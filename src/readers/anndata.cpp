@@ -5,6 +5,7 @@
 #include "core/text_index.hpp"
 #include "io/anndata/anndata_file.hpp"
 #include "parcella/core/choice.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/readers/coordinate_names.hpp"
 #include "readers/samples.hpp"
 

@@ -97,7 +97,8 @@ double cell_spacing(const Matrix<double>& coordinates) {
 
 MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains, ValueKind kind,
                               const std::vector<std::string>& named) {
-  MarkerProfile profile{dataset.feature_names, find_features(dataset.feature_names, named)};
+  const FeatureNames names{dataset.feature_names, dataset.feature_aliases};
+  MarkerProfile profile{names.shown(), find_features(names, named)};
   const std::size_t count = domains.levels.size();
   profile.best.resize(count);
   const auto cells = cells_for_markers(dataset.values, domains);

@@ -194,7 +194,8 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
     fail("there are {} domains, and a report shows up to {}; is that the right column?",
          result.domains.levels.size(), kMostDomains);
   }
-  const auto named = find_features(dataset.feature_names, content.features);
+  const auto named =
+      find_features({dataset.feature_names, dataset.feature_aliases}, content.features);
   const ValueKind kind = resolve_kind(dataset, content.kind);
   const Census census = take_census(dataset, result.domains, content);
   const MarkerProfile markers = profile_markers(dataset, result.domains, kind);

@@ -80,6 +80,9 @@ void transfer(Archive& archive, const std::string& name, FeatureModel& model) {
   archive(name + "/centers", model.centers);
   archive(name + "/weights", model.weights);
   archive(name + "/loadings", model.loadings);
+  if (archive.is_writing() ? model.aliases.empty() : !archive.root().has(name + "/aliases")) return;
+  archive(name + "/aliases", model.aliases);
+  if (model.aliases.size() != model.names.size()) fail("{}/aliases has another length", name);
 }
 
 void transfer(Archive& archive, const std::string& name, LabeledRows& set) {

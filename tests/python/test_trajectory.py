@@ -100,3 +100,15 @@ def test_umap_is_scanpys_on_the_same_embedding(monkeypatch):
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         pc.tl.trajectory(branching()[0], use_rep="X_path", **settings)
+
+
+def test_the_pseudotime_of_many_cells_follows_the_path_for_all_of_them():
+    random = np.random.default_rng(0)
+    time = random.random(60_000)
+    adata = tissue(lattice(300, 200), np.digitize(time, [0.1, 0.9]))
+    arc = np.c_[np.cos(4 * time), np.sin(4 * time), np.zeros(60_000)]
+    adata.obsm["X_arc"] = (arc + random.normal(0, 0.2, arc.shape)).astype(np.float32)
+    root = int(time.argmin())
+    pc.tl.trajectory(adata, use_rep="X_arc", root_cell=str(root))
+    assert adata.obs["pseudotime"].iloc[root] == 0
+    assert stats.spearmanr(adata.obs["pseudotime"], time).statistic > 0.95

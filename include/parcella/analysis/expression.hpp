@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "parcella/core/dataset.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/core/graph.hpp"
 
 namespace parcella {
@@ -20,7 +21,8 @@ struct Expression {
   Values values;
   std::vector<std::string> names;
   Scale scale = Scale::linear;
-  double nats_per_unit = 1;  ///< Of logarithms: the natural logarithm of their base.
+  double nats_per_unit = 1;          ///< Of logarithms: the natural logarithm of their base.
+  std::vector<std::string> aliases;  ///< As in Dataset.
 };
 
 /// Over the cells that have counts; 0 if none has.
@@ -29,8 +31,9 @@ double median_total(std::vector<float> totals);
 /// Counts are scaled to the median total and logged. All else stays as it is.
 Expression make_expression(const Dataset& dataset, ValueKind kind = ValueKind::automatic);
 
-/// The positions of the `named` among all `names`, each once. Throws InputError if one is missing.
-std::vector<Index> find_features(const std::vector<std::string>& names,
+/// The positions of the `named` among all `features`, each once. Throws InputError if one is
+/// missing.
+std::vector<Index> find_features(const FeatureNames& features,
                                  const std::vector<std::string>& named);
 
 /// Row g sums the rows listed in groups[g]. A value that is not finite counts as the mean of the

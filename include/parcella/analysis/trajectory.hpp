@@ -23,8 +23,8 @@ OptionTable options_of(TrajectoryOptions& options);
 
 struct Trajectory {
   /// domain_a, domain_b, n_edges, connectivity, in_tree: each pair once. The tree spans the
-  /// strongest connections (PAGA; Wolf et al. 2019). Without a root, the edges of a large
-  /// dataset are estimated from a draw of each domain's cells.
+  /// strongest connections (PAGA; Wolf et al. 2019). The edges of a large dataset are
+  /// estimated from a subsample of each domain.
   Table paga;
   /// Diffusion pseudotime (Haghverdi et al. 2016), from 0 to 1. Empty without a root; NaN for cells
   /// that are unassigned or that no path joins to the root.

@@ -20,8 +20,13 @@ struct FeatureModel {
   std::vector<double> weights;
   Matrix<float> loadings;  ///< Features × components.
 
+  std::vector<std::string> aliases;  ///< As in Dataset.
+
   bool operator==(const FeatureModel&) const = default;
 };
+
+/// Sets the model's names and aliases to those of the dataset's `features`.
+void name_features(FeatureModel& model, const Dataset& dataset, std::span<const Index> features);
 
 /// The features that a model and a dataset share.
 struct FeatureMatch {
@@ -30,8 +35,8 @@ struct FeatureMatch {
   std::vector<std::string> missing;
 };
 
-/// By name, and failing that by name in any letter case. Repeated names pair up in order.
-FeatureMatch match_features(const FeatureModel& model, const std::vector<std::string>& names,
+/// By either name, as FeatureNames::match pairs them.
+FeatureMatch match_features(const FeatureModel& model, const Dataset& dataset,
                             std::span<const Index> usable);
 
 /// The model's transform of the shared features. Intensities first lose any gain that all share.

@@ -122,13 +122,6 @@ Table AnnData::table(const std::string& frame) const {
   return table;
 }
 
-bool are_ensembl_ids(const Names& names) {
-  const auto is_id = [](const std::string& name) {
-    return name.starts_with("ENS") && matches_any(name, {"*[GT][0-9][0-9][0-9][0-9][0-9][0-9]*"});
-  };
-  return 2 * std::ranges::count_if(names, is_id) > std::ssize(names);
-}
-
 Names to_texts(Column column) {
   if (auto* texts = std::get_if<Names>(&column)) return std::move(*texts);
   const Categorical labels = to_categorical(column);

@@ -53,9 +53,6 @@ hdf5::Node file_with_uns(const AnnData& anndata, const std::filesystem::path& sc
 /// Nothing unless each value is a number, the text of one, or missing.
 std::optional<std::vector<double>> to_numbers(const Column& column);
 Names to_texts(Column column);
-/// Whether most are.
-bool are_ensembl_ids(const Names& names);
-
 /// Compressed rows from a group of "data", "indices" and "indptr".
 Values read_compressed_rows(const hdf5::Node& group, std::size_t rows, std::size_t cols);
 

@@ -5,6 +5,7 @@
 #include "core/text_index.hpp"
 #include "io/buffer.hpp"
 #include "io/files.hpp"
+#include "parcella/core/feature_names.hpp"
 
 namespace parcella::anndata {
 namespace {

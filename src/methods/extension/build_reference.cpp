@@ -68,7 +68,8 @@ std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset,
   features = take(features,
                   variable_features({measured, cells, features, scales}, options.variable_genes));
   const NormalizedRows rows(measured, cells, features, scales);
-  FeatureModel model{kind, take(dataset.feature_names, features)};
+  FeatureModel model{kind};
+  name_features(model, dataset, features);
   if (kind == ValueKind::counts) model.levels = rows.levels();
   if (kind == ValueKind::intensities) {
     const Matrix<float> intensities = rows.dense(0, rows.rows());

@@ -97,8 +97,7 @@ Matrix<float> encode(const QuerySample& sample, std::span<const float> shift,
   const Reference& reference = sample.view.reference;
   FeatureModel input = reference.encoder_input;
   const FeatureMatch match = without_features(
-      match_features(input, dataset.feature_names, first_indices(dataset.feature_names.size())),
-      missing);
+      match_features(input, dataset, first_indices(dataset.feature_names.size())), missing);
   std::vector<double> shift_of(dataset.feature_names.size());
   for (std::size_t j = 0; j < shift.size(); ++j) {
     shift_of[sample.view.match.in_dataset[j]] =
@@ -192,8 +191,7 @@ Extension extend_samples(const Dataset& given, const TissueOptions& tissue_optio
   TissueOptions settings = tissue_options;
   settings.features.normalize = agreed_kind(given, settings.features.normalize, model.kind);
   const auto matched = [&](const Dataset& data) {
-    return match_features(model, data.feature_names,
-                          active_features(data, model.kind, settings.features));
+    return match_features(model, data, active_features(data, model.kind, settings.features));
   };
   const FeatureMatch shared = matched(given);
   check_overlap(model, shared, given, journal);

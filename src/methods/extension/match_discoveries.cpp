@@ -4,6 +4,7 @@
 #include "methods/extension/novelty.hpp"
 #include "methods/extension/scales.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/feature_names.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
@@ -145,6 +146,7 @@ std::string next_name(const Reference& reference, std::size_t& number) {
 
 NovelDomains match_discoveries(const Reference& reference, std::size_t count,
                                const LoadDiscovery& load, Journal& journal) {
+  const Names features = FeatureNames{reference.model.names, reference.model.aliases}.shown();
   NovelDomains novel{.names = std::vector<std::string>(count), .reference = reference};
   Matrix<float> residuals(count, reference.profiles.cols());
   std::vector<double> sizes;
@@ -183,8 +185,8 @@ NovelDomains match_discoveries(const Reference& reference, std::size_t count,
     samples.push_back(static_cast<std::int64_t>(seen_in.size()));
     nearest_names.push_back(reference.domains[nearest]);
     distances.push_back(std::sqrt(squared_length(difference)) / unit);
-    higher.push_back(extreme_features(reference.model.names, difference, 1));
-    lower.push_back(extreme_features(reference.model.names, difference, -1));
+    higher.push_back(extreme_features(features, difference, 1));
+    lower.push_back(extreme_features(features, difference, -1));
   }
   if (names.size() > kMostAddedDomains) {
     journal.warn(fmt::format(

@@ -1,5 +1,7 @@
-#include "parcella/core/resources.hpp"
+// All that Parcella asks of Linux in particular. Elsewhere there are no control groups to find, and
+// no huge pages to ask for.
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +12,8 @@
 #include <vector>
 
 #include "parcella/core/error.hpp"
+#include "parcella/core/huge_pages.hpp"
+#include "parcella/core/resources.hpp"
 
 namespace parcella {
 namespace {
@@ -71,6 +75,16 @@ void require_memory(double bytes, std::string_view what, std::string_view remedy
   if (bytes <= limit) return;
   fail("{} would take about {:.1f} GB of memory, and this process may use {:.1f} GB; {}", what,
        bytes / 1e9, limit / 1e9, remedy);
+}
+
+void advise_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kLeastBytes = 3 << 20;
+  if (bytes < kLeastBytes) return;
+  // From the page's start, since `realloc` cannot move a mapping that the advice has split.
+  const std::size_t skew = reinterpret_cast<std::uintptr_t>(block) % sysconf(_SC_PAGESIZE);
+  madvise(static_cast<char*>(block) - skew, bytes + skew, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace parcella
