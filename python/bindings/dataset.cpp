@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/error.hpp"
 
 namespace parcella::python {
@@ -85,6 +86,8 @@ void bind_dataset(nb::module_& module) {
       .def_prop_ro(
           "coordinates", [](const Dataset& self) { return to_array(self.coordinates); },
           nb::rv_policy::move)
+      .def("input_coordinates",
+           [](const Dataset& self) { return to_array(input_coordinates(self)); })
       .def_ro("um_per_unit", &Dataset::um_per_unit)
       .def_ro("values", &Dataset::values)
       .def_ro("feature_names", &Dataset::feature_names)

@@ -27,7 +27,7 @@ def to_anndata(dataset: _core.Dataset) -> AnnData:
         to_matrix(dataset.values),
         obs=obs.set_axis(names) if obs.shape[1] else pd.DataFrame(index=names),
         var=var,
-        obsm={_keys.SPATIAL: dataset.coordinates, **dataset.embeddings()},
+        obsm={_keys.SPATIAL: dataset.input_coordinates(), **dataset.embeddings()},
         uns={_keys.UNS: source},
     )
     describe_source(adata, dataset)

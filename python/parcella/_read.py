@@ -91,7 +91,7 @@ def read(
                 ].copy()
             if not id_column and adata.obs_names.equals(pd.RangeIndex(adata.n_obs).astype(str)):
                 adata.obs_names = found.dataset.cell_ids
-            _set_coordinates(adata, found.dataset.coordinates)
+            _set_coordinates(adata, found.dataset.input_coordinates())
             describe_source(adata, found.dataset)
         store_images(adata, paths, options, found.dataset, job)
         told = ("format", "reading", "left_out", "unshared_features")

@@ -49,8 +49,8 @@ def stored_result(adata: AnnData, key: str) -> _core.DomainResult:
     result.domains = to_categorical(adata.obs[key])
     _core.check_domains(result.domains, key)
     result.tables = {k: to_table(v) for k, v in notes.items() if isinstance(v, pd.DataFrame)}
-    if notes:
-        confidence = adata.obs.get(_keys.confidence_of(key), ())
+    confidence = adata.obs.get(_keys.confidence_of(key))
+    if pd.api.types.is_float_dtype(confidence):
         result.set_confidence(np.ascontiguousarray(confidence, np.float32))
     for name in adata.obsm.keys() & {f"X_{result.method}", *notes.get("embeddings", ())}:
         result.set_embedding(name, np.ascontiguousarray(adata.obsm[name], np.float32))

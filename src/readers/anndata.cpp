@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include <ranges>
+
 #include "core/text_index.hpp"
 #include "io/anndata/anndata_file.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/feature_names.hpp"
 #include "parcella/readers/coordinate_names.hpp"
@@ -41,6 +44,7 @@ class AnnDataReader {
     const std::string id_key = read_ids();
     if (const auto unit = anndata_.number(kNotes + "um_per_unit"))
       input_.set_unit(*unit == 1 ? "um" : "unit", unit);
+    read_sample_units();
     if (const std::string key = noted_column(kNotes + "sample_key"); options_.sample_key.empty())
       options_.sample_key = key;
     read_annotations(id_key);
@@ -194,11 +198,24 @@ class AnnDataReader {
     return Values::dense(Matrix<float>(matrix->view()));
   }
 
+  /// They apply once the samples are known.
+  void read_sample_units() {
+    const std::string frame = kNotes + "sample_units";
+    if (!anndata_.has(frame) || options_.um_per_unit) return;
+    const Names samples = to_texts(column(frame, "sample"));
+    const Column units = column(frame, "um_per_unit");
+    const auto* numbers = std::get_if<std::vector<double>>(&units);
+    if (numbers == nullptr) return;
+    for (const auto& [sample, unit] : std::views::zip(samples, *numbers))
+      dataset_.sample_units[sample] = unit;
+  }
+
   void read_embeddings(const std::string& spatial_key) {
     for (const std::string& name : options_.embeddings) member("obsm", name);
     for (const std::string& name : obsm_) {
       const bool is_named = contains(options_.embeddings, name);
-      if (!is_named && (!options_.everything || name == spatial_key)) continue;
+      if (!is_named && name != kPixelPositions && (!options_.everything || name == spatial_key))
+        continue;
       if (const auto found = embedding(name); found && !found->is_sparse()) {
         dataset_.embeddings[name] = {found->rows, found->cols,
                                      std::vector(found->data.begin(), found->data.end())};

@@ -6,6 +6,7 @@
 
 #include "io/buffer.hpp"
 #include "io/text/table_file.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/names.hpp"
 #include "readers/anndata.hpp"
@@ -194,6 +195,7 @@ Dataset read_source(const Source& source, Input& input) {
   if (input.options.um_per_unit) input.um_per_unit = input.options.um_per_unit;
   dataset.um_per_unit = input.um_per_unit;
   settle_samples(dataset, source.name, input);
+  convert_to_micrometres(dataset, std::exchange(dataset.sample_units, {}));
   drop_unasked_annotations(dataset, own_columns, input);
   if (source.row) name_after_row(dataset, source.name, input);
   choose_features(dataset, input);

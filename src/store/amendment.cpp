@@ -3,6 +3,9 @@
 #include <bit>
 #include <cmath>
 
+#include <ranges>
+
+#include "parcella/analysis/frames.hpp"
 #include "parcella/analysis/palette.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/error.hpp"
@@ -66,8 +69,9 @@ bool was_read(const Record& settings, const std::string& path) {
 }  // namespace
 
 std::string notes_key(const std::string& key) {
-  const Names of_the_input = {"um_per_unit", "passive_features", "values", "read",
-                              "sample_key",  "spatial_key",      "id_key", "written"};
+  const Names of_the_input = {"um_per_unit", "passive_features", "values",
+                              "read",        "sample_key",       "spatial_key",
+                              "id_key",      "written",          "sample_units"};
   return contains(of_the_input, key.substr(0, key.find_last_not_of('_') + 1)) ? key + "_" : key;
 }
 
@@ -172,11 +176,22 @@ void Amendment::describe_samples(const Dataset& dataset, const std::string& samp
 }
 
 void Amendment::describe_coordinates(const Dataset& dataset) {
-  if (dataset.um_per_unit) editor_.write(kNotes, "um_per_unit", Value(*dataset.um_per_unit));
+  editor_.remove(kNotes, "sample_units");
+  if (!dataset.sample_units.empty()) {
+    Table units;
+    units.set("sample", Names(std::from_range, std::views::keys(dataset.sample_units)));
+    units.set("um_per_unit",
+              std::vector(std::from_range, std::views::values(dataset.sample_units)));
+    editor_.remove(kNotes, "um_per_unit");
+    editor_.write(kNotes, "sample_units", &units);
+  } else if (dataset.um_per_unit) {
+    editor_.write(kNotes, "um_per_unit", Value(*dataset.um_per_unit));
+  }
+  const Matrix<double> coordinates = input_coordinates(dataset);
   const bool has_own = anndata_.has("obsm/spatial");
-  const bool is_same = has_own && anndata_.positions("obsm/spatial") == dataset.coordinates;
+  const bool is_same = has_own && anndata_.positions("obsm/spatial") == coordinates;
   const std::string key = has_own && !is_same ? "parcella_spatial" : "spatial";
-  if (!is_same) editor_.write("obsm", key, &dataset.coordinates);
+  if (!is_same) editor_.write("obsm", key, &coordinates);
   editor_.remove(kNotes, "spatial_key");
   if (key != "spatial" || anndata_.has("obsm/spatial_fov") || anndata_.has("obsm/global"))
     editor_.write(kNotes, "spatial_key", Value(key));

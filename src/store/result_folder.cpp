@@ -5,6 +5,7 @@
 #include "io/anndata/anndata_writer.hpp"
 #include "io/text/csv_text.hpp"
 #include "io/text/table_file.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/io/csv_writer.hpp"
 #include "parcella/store/amendment.hpp"
 #include "readers/reader.hpp"
@@ -133,9 +134,10 @@ void write_cells_csv(const fs::path& folder, const Dataset& dataset, const Domai
     throw std::logic_error("the result is not of this dataset");
   }
   CsvColumns columns = {{"sample", &dataset.samples}, {"cell_id", &dataset.cell_ids}};
-  for (std::size_t axis = 0; axis < dataset.coordinates.cols(); ++axis) {
+  const Matrix<double> coordinates = input_coordinates(dataset);
+  for (std::size_t axis = 0; axis < coordinates.cols(); ++axis) {
     columns.emplace_back(std::string(1, "xyz"[axis]),
-                         dataset.coordinates.view().slice_cols(axis, axis + 1));
+                         coordinates.view().slice_cols(axis, axis + 1));
   }
   columns.emplace_back(kDomain, &result.domains);
   columns.emplace_back(kConfidence, &result.confidence);

@@ -126,11 +126,12 @@ def test_groups_may_come_from_a_sheet(cli, result, tmp_path):
 )
 def test_a_failure_changes_nothing(cli, result, arguments, cause):
     def files():
-        return {file: file.stat().st_mtime_ns for file in result.rglob("*")}
+        return {file: file.stat().st_mtime_ns for file in result.rglob("*") if file.is_file()}
 
+    entries = set(result.rglob("*"))
     before = files()
     assert cause in cli.error(arguments[0], result, *arguments[1:])
-    assert files() == before
+    assert (files(), set(result.rglob("*"))) == (before, entries)
 
 
 @pytest.mark.parametrize("features", ["obsm/X_own", "obs/cell_type"])

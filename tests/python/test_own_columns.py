@@ -46,7 +46,8 @@ def test_a_rerun_leaves_nothing_of_the_earlier_one(adata, tmp_path, between):
     adata = {"sorting": adata[::-1], "subset": adata[50:]}.get(between, adata)
     pc.tl.partition(adata, n_domains=5)
     added = set(adata.obs) - set(pc.simulate(n_samples=2, n_cells=400).obs)
-    assert added == {"domain", "confidence", "other", "other_confidence", "other_k2", "other_k3"}
+    levels = {f"{key}{level}" for key in ("domain", "other") for level in ("", "_coarse", "_fine")}
+    assert added == levels | {"confidence", "other_confidence", "other_k2", "other_k3"}
     if adata is not whole:
         assert "domain_k4" in whole.obs
         assert "obs/domain_k4" in whole.uns["parcella"]["written"]["paths"]
@@ -63,7 +64,8 @@ def test_the_command_moves_an_earlier_result_aside_whole(cli, adata, tmp_path):
     adata.write_h5ad(tmp_path / "a.h5ad")
     cli("partition", tmp_path / "a.h5ad", "-o", tmp_path / "out", "-k", 5, "--outputs", "h5ad")
     written = ad.read_h5ad(tmp_path / "out/result.h5ad")
-    assert [name for name in written.obs if name.startswith("domain")] == ["domain"]
+    own = {name for name in written.obs if name.startswith("domain")}
+    assert own == {"domain", "domain_coarse", "domain_fine"}
     assert list(written.obs["input_domain_k4"]) == list(adata.obs["domain_k4"])
     pc.tl.partition(written, n_domains=2)
     assert "input_input_domain" not in written.obs

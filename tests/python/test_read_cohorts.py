@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from matplotlib.path import Path as Outline
 from scipy import sparse
 from tables import MARKERS, cell_table, dense, inspect, two_domains
@@ -124,3 +125,26 @@ def test_regions_are_excluded(tmp_path):
     regions.write_text(regions.read_text()[:-9])
     with pytest.raises(ValueError, match=r"folds\.geojson: it is not valid GeoJSON"):
         pc.read(path, exclude_regions=regions)
+
+
+def test_inputs_of_different_units_keep_their_coordinates_and_are_measured_alike(cli, tmp_path):
+    cells = pc.simulate(n_samples=1, n_cells=400, n_domains=2)
+    micrometres = cells.obsm["spatial"].round(1)
+    del cells.obs["sample"]
+    for name, unit in (("a", 0.5), ("b", 0.25)):
+        cells.obsm["spatial"], cells.uns["parcella"]["um_per_unit"] = micrometres / unit, unit
+        cells.write_h5ad(tmp_path / f"{name}.h5ad")
+    inputs, out = [tmp_path / "a.h5ad", tmp_path / "b.h5ad"], tmp_path / "out"
+    cli("scgp", *inputs, "-o", out, "-k", 2, "--outputs", "cells,h5ad")
+    cli("describe", out, "--domains", "truth")
+    expected = np.r_[2 * micrometres, 4 * micrometres]
+    np.testing.assert_allclose(pd.read_csv(out / "cells.csv")[["x", "y"]], expected)
+    described = pd.read_csv(out / "labels_truth/composition.csv")
+    for adata in (pc.read(out / "result.h5ad"), pc.read(inputs)):
+        np.testing.assert_allclose(adata.obsm["spatial"], expected)
+        areas = pc.tl.composition(adata, key="truth")["area"].to_numpy()
+        np.testing.assert_allclose([areas[:2], areas[2:]], [described["area"][:2]] * 2)
+    outline = (out / "labels_truth/outlines/b.geojson").read_text()
+    assert json.loads(outline) == pc.tl.outlines(adata, key="truth")["b"]
+    corners = shapely.from_geojson(outline).bounds
+    assert corners[2] == pytest.approx(4 * micrometres[:, 0].max(), rel=0.05)

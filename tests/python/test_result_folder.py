@@ -132,7 +132,8 @@ def test_only_force_replaces_a_result_with_all_that_commands_added(cli, run, tmp
     assert "--force" in run(tmp_path / "plain.h5ad", call=cli.error)
     assert tree(tmp_path) == before
     run(tmp_path / "plain.h5ad", "--force", "--outputs", "cells")
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"cells.csv", "run.json"}
+    left = {path.name for path in (tmp_path / "out").iterdir()}
+    assert left == {"cells.csv", "domain_checks.csv", "run.json"}
 
 
 def test_force_never_destroys_inputs_or_own_files(cli, run, tmp_path):
@@ -171,7 +172,10 @@ def test_a_failed_write_leaves_all_as_it_was(cli, run, tmp_path, outputs, room):
 
 
 def test_convert_keeps_unit_passive_features_and_odd_names(cli, tmp_path):
-    frame = cell_table().assign(DAPI=2.5, **{"a/b": "text", "_index": "x"})
+    frame = cell_table().assign(
+        DAPI=lambda cells: 2.5 + np.sin(np.arange(len(cells))), **{"a/b": "text", "_index": "x"}
+    )
+    frame["DAPI"] = 2.5 + np.sin(np.arange(len(frame)))
     frame.rename(columns={"x": "x_mm", "y": "y_mm"}).to_csv(tmp_path / "cells.csv", index=False)
     cli("convert", tmp_path / "cells.csv", "-o", tmp_path / "cells.h5ad")
     converted, read = ad.read_h5ad(tmp_path / "cells.h5ad"), pc.read(tmp_path / "cells.csv")

@@ -44,7 +44,7 @@ def tiles_of(adata, n=3):
 
 
 def with_gradient(adata):
-    slopes = np.random.default_rng(2).normal(0, 1.2, (2, adata.n_vars))
+    slopes = np.random.default_rng(2).normal(0, 1.6, (2, adata.n_vars))
     spoilt = adata.copy()
     spoilt.X = (adata.X * np.exp((adata.obsm["spatial"] / 1000 - 0.5) @ slopes)).astype("f4")
     return spoilt
