@@ -6,16 +6,10 @@
 #include "parcella/analysis/composition.hpp"
 #include "parcella/store/shape_formats.hpp"
 #include "parcella/store/staging.hpp"
-#include "parcella/workflow/study.hpp"
+#include "study.hpp"
 
 namespace parcella::python {
 namespace {
-
-/// A study during one job, which Python keeps alive.
-struct OpenStudy {
-  Job& job;
-  Study study;
-};
 
 using LoadDataset = std::function<Dataset(const std::optional<std::string>& features)>;
 
@@ -64,7 +58,7 @@ void bind_results(nb::module_& module) {
       .def("cell_instances", [](const Shapes& self) { return to_array(self.cell_instances); })
       .def("border_distances", [](const Shapes& self) { return to_array(self.border_distances); })
       .def("geojson", &to_geojson, nb::arg("domains"), nb::arg("sample"), nb::arg("scale").none(),
-           nb::call_guard<nb::gil_scoped_release>());
+           nb::arg("colors"), nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Stack>(module, "Stack")
       .def_ro("sections", &Stack::sections)
       .def("coordinates", [](const Stack& self) { return to_array(self.coordinates); });

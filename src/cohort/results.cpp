@@ -11,6 +11,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/core/names.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/methods/colors.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "store/fingerprint.hpp"
 #include "store/own_files.hpp"
@@ -138,6 +139,7 @@ class Finisher {
     for (const std::string& name : std::get<Names>(novel_.table.at("domain"))) {
       if (!contains(novel_.reference.domains, name)) result.domains.levels.push_back(name);
     }
+    if (!novel_.reference.colors.empty()) set_colors(result, novel_.reference.colors);
     journal_.record("novel_domains", novel_.table.rows(),
                     fmt::format("Novel domains: {}", novel_.table.rows()));
     record_samples();

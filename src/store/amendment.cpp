@@ -6,11 +6,11 @@
 #include <ranges>
 
 #include "parcella/analysis/frames.hpp"
-#include "parcella/analysis/palette.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/random.hpp"
 #include "parcella/core/version.hpp"
+#include "parcella/methods/colors.hpp"
 
 namespace parcella {
 namespace {
@@ -232,10 +232,14 @@ void Amendment::store_result(const DomainResult& result, const std::string& key)
     store(slot, name, key, [&] { editor_.write(slot, name, element); });
   };
   put("obs", key, Column(result.domains));
-  editor_.write("uns", key + "_colors", Value(domain_colors(result.domains.levels)));
+  editor_.write("uns", key + "_colors", Value(colors_of(result)));
   put("obs", added_key(key, "confidence"), &result.confidence);
-  for (const auto& [name, column] : result.columns)
-    put("obs", key + name.substr(name.starts_with(kDomain) ? kDomain.size() : 0), column);
+  for (const auto& [name, column] : result.columns) {
+    const std::string stored = key + name.substr(name.starts_with(kDomain) ? kDomain.size() : 0);
+    put("obs", stored, column);
+    if (const auto* level = std::get_if<Categorical>(&column))
+      editor_.write("uns", stored + "_colors", Value(colors_of(result, *level)));
+  }
   for (const auto& [name, matrix] : result.embeddings) put("obsm", name, &matrix);
   write_notes(kNotes + "/" + notes_key(key), result);
 }

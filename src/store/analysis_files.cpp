@@ -74,13 +74,15 @@ void AnalysisFiles::add_comparison(const Comparison& comparison) {
 }
 
 void AnalysisFiles::add_outlines(const Dataset& dataset, const Categorical& domains,
-                                 const Shapes& shapes, std::optional<double> scale) {
+                                 const Shapes& shapes, std::optional<double> scale,
+                                 const Names& colors) {
   const auto has_outline = [](const Instance& instance) { return !instance.outline.empty(); };
   if (std::none_of(shapes.instances.begin(), shapes.instances.end(), has_outline)) return;
   const fs::path& folder = stage_folder("outlines");
   const Names stems = file_stems(dataset.samples.levels);
   parallel_for(stems.size(), [&](std::size_t sample) {
-    const std::string text = to_geojson(shapes, domains.levels, static_cast<Index>(sample), scale);
+    const std::string text =
+        to_geojson(shapes, domains.levels, static_cast<Index>(sample), scale, colors);
     if (!text.empty()) write_file(folder / (stems[sample] + ".geojson"), text);
   });
 }

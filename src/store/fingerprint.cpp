@@ -86,7 +86,9 @@ Fingerprint& Fingerprint::add_input(const fs::path& path) {
 }
 
 Fingerprint& Fingerprint::add_reference(const fs::path& file) {
-  return add(std::to_string(hdf5::Node::open(file).number_attribute("checksum").value_or(0)));
+  const auto root = hdf5::Node::open(file);
+  if (const auto colors = root.number_attribute("colors_checksum")) add(std::to_string(*colors));
+  return add(std::to_string(root.number_attribute("checksum").value_or(0)));
 }
 
 std::string Fingerprint::text() const {

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "io/hdf5/hdf5.hpp"
@@ -141,6 +142,25 @@ void transfer(Archive& archive, Extension& extension) {
   }
 }
 
+/// With a checksum of their own, so that releases which know no colours still read the file.
+void transfer_colors(const Node& root, std::map<std::string, std::string>& colors,
+                     bool is_writing) {
+  if (is_writing ? colors.empty() : !root.has("colors")) return;
+  std::vector<std::string> domains;
+  std::vector<std::string> codes;
+  for (const auto& [domain, code] : colors) {
+    domains.push_back(domain);
+    codes.push_back(code);
+  }
+  Archive archive(root, is_writing);
+  archive.group("colors");
+  archive("colors/domains", domains);
+  archive("colors/codes", codes);
+  if (is_writing) root.set_attribute("colors_checksum", archive.checksum());
+  if (root.number_attribute("colors_checksum") != archive.checksum()) fail("its colours are wrong");
+  for (const auto& [domain, code] : std::views::zip(domains, codes)) colors[domain] = code;
+}
+
 bool is_consistent(const FeatureModel& model) {
   const std::size_t features = model.names.size();
   const bool has_cofactors = model.kind == ValueKind::intensities;
@@ -178,6 +198,7 @@ void write_archive(const std::filesystem::path& file, const std::string& format,
     transfer(archive, content);
     root.set_attribute("checksum", archive.checksum());
   }
+  if constexpr (std::is_same_v<Content, Reference>) transfer_colors(root, content.colors, true);
   root.set_attribute("format", format);
   root.set_attribute("format_version", std::vector<std::int64_t>{kFormatVersion});
   root.set_attribute("parcella_version", std::string(version()));
@@ -231,6 +252,7 @@ Reference read_reference(const std::filesystem::path& given) {
   return blaming_damage(file, [&] {
     auto reference = read_archive<Reference>(root);
     if (!is_consistent(reference)) fail("its parts do not fit together");
+    transfer_colors(root, reference.colors, false);
     return reference;
   });
 }

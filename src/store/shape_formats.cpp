@@ -62,11 +62,11 @@ void append_bytes(std::string& bytes, std::span<const T> values) {
 }  // namespace
 
 std::string to_geojson(const Shapes& shapes, const std::vector<std::string>& domains, Index sample,
-                       std::optional<double> scale) {
+                       std::optional<double> scale, std::vector<std::string> colors) {
   if (scale && !(*scale > 0 && std::isfinite(*scale)))
     fail("the outlines' scale is {}; give a positive factor", *scale);
   const AffineMap map = scale ? AffineMap::scaling(*scale) : shapes.to_pixels.at(sample);
-  const auto colors = domain_colors(domains);
+  if (colors.size() != domains.size()) colors = domain_colors(domains);
   const auto& all = shapes.instances;
   std::string text;
   for (auto instance = std::partition_point(

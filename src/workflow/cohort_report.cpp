@@ -5,6 +5,7 @@
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/methods/colors.hpp"
 #include "readers/join_alike.hpp"
 #include "store/run_json.hpp"
 #include "store/summary_files.hpp"
@@ -33,6 +34,7 @@ std::string render_cohort_report(const CohortFolder& folder, const Names& names,
   const auto confidence = numbers_of(dataset.annotations, "confidence");
   result.confidence.assign(confidence.begin(), confidence.end());
   content.composition = read_csv(folder.root / kCompositionFile, {"sample", "domain"});
+  content.colors = colors_of(result);
   content.n_cells = content.run.choices[chosen::kCells];
   return render_report(dataset, result, content);
 }

@@ -1,4 +1,5 @@
 #include "parcella/core/error.hpp"
+#include "parcella/methods/colors.hpp"
 #include "parcella/store/analysis_files.hpp"
 #include "parcella/workflow/analyses.hpp"
 
@@ -22,7 +23,8 @@ void describe_markers(Study& study, const DescribeOptions& /*options*/, Analysis
 void describe_shapes(Study& study, const DescribeOptions& options, AnalysisFiles& files) {
   const Shapes shapes = study.shapes(options.shapes);
   files.add_summaries(study.summaries(shapes));
-  files.add_outlines(study.dataset(), study.domains(), shapes, options.outline_scale);
+  files.add_outlines(study.dataset(), study.domains(), shapes, options.outline_scale,
+                     colors_of(study.result(), study.domains()));
   Categorical instances{shapes.cell_instances};
   for (std::size_t at = 0; at < shapes.instances.size(); ++at) {
     instances.levels.push_back(std::to_string(at + 1));

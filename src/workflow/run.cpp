@@ -1,6 +1,7 @@
 #include "parcella/workflow/run.hpp"
 
 #include "io/files.hpp"
+#include "parcella/methods/colors.hpp"
 #include "parcella/report/report.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "parcella/store/staging.hpp"
@@ -49,6 +50,7 @@ void write_outputs(const fs::path& folder, const OutputOptions& output, const Ru
   if (contains(output.files, "report")) {
     const auto stage = journal.stage("write report");
     ReportContent content = report_content(request, result, journal);
+    content.colors = colors_of(result);
     content.title = output.title;
     content.kind = tissue.features.normalize;
     write_file(folder / kReportFile, render_report(dataset, result, content));

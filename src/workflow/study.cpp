@@ -3,6 +3,7 @@
 #include "io/files.hpp"
 #include "parcella/analysis/composition.hpp"
 #include "parcella/analysis/markers.hpp"
+#include "parcella/methods/colors.hpp"
 #include "parcella/store/folder_lock.hpp"
 #include "parcella/workflow/method.hpp"
 #include "store/cohort_folder.hpp"
@@ -213,13 +214,16 @@ Meshes Study::meshes(const StackOptions& options, Stack* stack) {
 
 Reference Study::reference(const ReferenceOptions& options) const {
   warn_of_idle_options(given_, journal_);
-  return build_reference(dataset(), domains_, options_, options, journal_);
+  Reference reference = build_reference(dataset(), domains_, options_, options, journal_);
+  if (domains_column_.empty()) reference.colors = chosen_colors(result());
+  return reference;
 }
 
 std::string Study::report(ReportContent content) const {
   const auto stage = journal_.stage("write report");
   content.run = run();
   content.kind = kind();
+  if (content.colors.empty()) content.colors = colors_of(result(), domains_);
   if (domains_ == result().domains) return render_report(dataset(), result(), content);
   // The run's confidence, evidence and choices belong to its own domains.
   content.run.settings = content.run.choices = {};

@@ -37,6 +37,8 @@ struct Reference {
   /// Of a reference made from an SGAE result.
   std::optional<Encoder> encoder;
   FeatureModel encoder_input;
+  /// "#rrggbb" by domain. Empty until a user has edited the domains; see `colors_of`.
+  std::map<std::string, std::string> colors;
 
   bool operator==(const Reference&) const = default;
 };
@@ -64,7 +66,7 @@ Reference reference_of(const Dataset& dataset, const DomainResult& result,
                        const TissueOptions& tissue);
 
 /// Renames domains from old names to new ones; those that end up with one name are merged. Then
-/// drops the domains of the old names in `drop`.
+/// drops the domains of the old names in `drop`. Each domain keeps its colour.
 Reference edit_reference(const Reference& reference,
                          const std::map<std::string, std::string>& rename,
                          const std::vector<std::string>& drop);

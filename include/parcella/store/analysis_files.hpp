@@ -31,7 +31,7 @@ class AnalysisFiles {
   void add_comparison(const Comparison& comparison);
   /// outlines/SAMPLE.geojson
   void add_outlines(const Dataset& dataset, const Categorical& domains, const Shapes& shapes,
-                    std::optional<double> scale);
+                    std::optional<double> scale, const Names& colors = {});
   /// cell_groups/SAMPLE.xenium.csv and SAMPLE.loupe.csv
   void add_cell_groups(const Dataset& dataset, const Categorical& domains);
   /// meshes/SAMPLE_DOMAIN.ply, and meshes.csv, which names them.

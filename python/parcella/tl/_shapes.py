@@ -14,6 +14,7 @@ from parcella._options import (
     as_names,
     keywords,
 )
+from parcella._palette import colors_of
 from parcella._results import store
 from parcella._study import studying
 from parcella._tables import to_frame
@@ -85,8 +86,9 @@ def outlines(
     """Per flat sample, its instances as a GeoJSON FeatureCollection, for QuPath or shapely."""
     with studying(adata, key, options) as study:
         shapes = _shapes(study, min_cells)
+    colors = colors_of(study, adata, key)
     texts = {
-        name: shapes.geojson(study.domains.levels, at, scale)
+        name: shapes.geojson(study.domains.levels, at, scale, colors)
         for at, name in enumerate(study.dataset.samples.levels)
     }
     return {name: json.loads(text) for name, text in texts.items() if text}

@@ -11,6 +11,7 @@
 #include "parcella/features/intensities.hpp"
 #include "parcella/features/pca.hpp"
 #include "parcella/graph/margin.hpp"
+#include "parcella/methods/colors.hpp"
 
 namespace parcella {
 namespace {
@@ -259,6 +260,7 @@ Reference reference_of(const Dataset& dataset, const DomainResult& result,
   Reference reference = result.layout
                             ? fit_reference(dataset, *result.layout, result.domains, tissue, {})
                             : build_reference(dataset, result.domains, tissue, {}, unheard);
+  reference.colors = chosen_colors(result);
   if (result.encoder && result.encoder_input) {
     reference.encoder = *result.encoder;
     reference.encoder_input = *result.encoder_input;

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "parcella/core/error.hpp"
+#include "parcella/methods/colors.hpp"
 #include "parcella/methods/reference.hpp"
 
 namespace parcella {
@@ -63,6 +64,9 @@ Reference edit_reference(const Reference& reference,
   }
   edited.exemplars = relabel(reference.exemplars, renamed, reference.cells);
   edited.pseudo_nodes = relabel(reference.pseudo_nodes, renamed, reference.cells);
+  if (names != reference.domains) {
+    edited.colors = renamed_colors(reference.domains, reference.colors, names, reference.cells);
+  }
   return edited;
 }
 

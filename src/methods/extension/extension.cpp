@@ -8,6 +8,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/features/value_kind.hpp"
+#include "parcella/methods/colors.hpp"
 
 namespace parcella {
 namespace {
@@ -254,6 +255,7 @@ DomainResult name_extension(Extension extension, const Reference& reference,
   }
   for (Index& code : result.domains.codes) code = code < 0 ? code : code_of_label[code];
   if (!extension.embedding.empty()) result.embeddings["X_sgae"] = std::move(extension.embedding);
+  if (!reference.colors.empty()) set_colors(result, reference.colors);
   return result;
 }
 
