@@ -52,9 +52,13 @@ Names colors_of(const DomainResult& result, const Categorical& other) {
   const Names colors = colors_of(result);
   if (other == result.domains) return colors;
   NameMap kept;
+  Names unused = colors;
   const auto same = persisting_domains(result.domains, other);
   for (std::size_t i = 0; i < same.size(); ++i) {
-    if (same[i] >= 0) kept[other.levels[i]] = colors[same[i]];
+    if (same[i] >= 0) kept[other.levels[i]] = std::exchange(unused[same[i]], {});
+  }
+  for (std::size_t i = 0; i < unused.size(); ++i) {
+    if (!unused[i].empty()) kept.emplace(result.domains.levels[i], unused[i]);
   }
   return colors_of(other.levels, kept);
 }

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "parcella/analysis/shapes.hpp"
 #include "parcella/core/journal.hpp"
+#include "parcella/methods/colors.hpp"
 
 namespace parcella {
-
-/// Names, each with what it maps to: a domain's new name, or its colour as "#rrggbb".
-using NameMap = std::map<std::string, std::string>;
 
 /// Some cells that the user gave to a domain. Positions are x and y in the dataset's coordinates.
 struct Mark {
@@ -22,6 +19,11 @@ struct Mark {
   std::vector<Ring> lines;
   double radius = 0;
   std::vector<Polygon> polygons;  ///< Each takes the cells inside. Rings run either way round.
+  /// As from QuPath: the positions are in the pixels of the sample's image, where that is known,
+  /// and else in its input's own unit.
+  bool is_in_pixels = false;
+  std::string color;  ///< As "#rrggbb", for a domain that the mark adds.
+  std::string file;   ///< The name of its file, which tells the sample where nothing else does.
 };
 
 /// All that a user did to a result. The parts apply in this order.
@@ -34,6 +36,9 @@ struct Marks {
   std::vector<Mark> marks;
   NameMap colors;  ///< Named as in `marks`.
 };
+
+/// A mark for each domain and sample. `labels` has an entry per cell, and may be kUnassigned.
+std::vector<Mark> to_marks(const Dataset& dataset, const Categorical& labels);
 
 /// Per cell, the domain of the last mark on it, or kUnassigned. Warns of marks that touch no cell.
 /// Throws InputError if none does, and for a sample or an id that the dataset lacks.

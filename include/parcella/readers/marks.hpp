@@ -20,17 +20,19 @@
 //       "properties": {"classification": {"name": "vessel"}, "cell_ids": ["17", "204"]}}]}
 //
 // A geometry is a Point, LineString or Polygon, their Multi forms, or a collection of them.
-// Positions and radii are in the coordinates of cells.csv. A classification's "color", [r, g, b],
-// is that of a domain that has no entry in "colors".
+// Positions and radii are in the coordinates of cells.csv; those of a feature that has QuPath's
+// "objectType" and no "sample" are in the image's pixels. A classification's "color", [r, g, b], is
+// that of a domain which the feature adds.
 //
 // Or it is a table with the columns `domain`, either `cell_id` or `x` and `y`, and `sample`.
 namespace parcella {
 
 /// Of GeoJSON. Throws InputError for anything malformed, and for a shape without a class.
-Marks parse_marks(std::string_view text);
+/// Positions and radii times `scale`, if given, are coordinates.
+Marks parse_marks(std::string_view text, std::optional<double> scale = {});
 
-/// Of either kind of file. Positions and radii are multiplied by `scale`.
-Marks read_marks(const std::filesystem::path& file, double scale = 1,
+/// Of either kind of file, or a folder of GeoJSON files. Each applies after those before it.
+Marks read_marks(const Names& files, std::optional<double> scale = {},
                  const ForeignReaders& foreign = {});
 
 /// GeoJSON from which `parse_marks` gives the same marks.
