@@ -11,6 +11,7 @@
 #include "parcella/core/random.hpp"
 #include "parcella/core/version.hpp"
 #include "parcella/methods/colors.hpp"
+#include "store/fingerprint.hpp"
 
 namespace parcella {
 namespace {
@@ -249,6 +250,7 @@ void Amendment::write_notes(const std::string& run, const DomainResult& result) 
   for (const auto& [name, matrix] : result.embeddings) embeddings.push_back(name);
   editor_.write(run, "method", Value(result.method));
   editor_.write(run, "version", Value(std::string(version())));
+  editor_.write(run, "labels_checksum", Value(labels_checksum(result.domains)));
   editor_.write(run, "embeddings", Value(embeddings));
   editor_.write(run, "warnings", Value(journal_.warnings()));
   for (const auto& [name, value] : result.settings) editor_.write(run + "/settings", name, value);

@@ -91,6 +91,19 @@ Fingerprint& Fingerprint::add_reference(const fs::path& file) {
   return add(std::to_string(root.number_attribute("checksum").value_or(0)));
 }
 
+std::string labels_checksum(const Categorical& labels) {
+  std::vector<std::uint32_t> of_levels;
+  of_levels.reserve(labels.levels.size());
+  for (const std::string& level : labels.levels) {
+    of_levels.push_back(libdeflate_crc32(0, level.data(), level.size()));
+  }
+  std::vector<std::uint32_t> of_rows;
+  of_rows.reserve(labels.size());
+  for (const Index code : labels.codes) of_rows.push_back(code < 0 ? 0 : of_levels[code]);
+  return fmt::format("{:08x}",
+                     libdeflate_crc32(0, of_rows.data(), std::span(of_rows).size_bytes()));
+}
+
 std::string Fingerprint::text() const {
   return fmt::format("{:08x}", sum_);
 }

@@ -31,4 +31,7 @@ class Fingerprint {
   std::uint32_t sum_ = 0;
 };
 
+/// Of each row's name, whatever the order of the levels, and whether or not some are unused.
+std::string labels_checksum(const Categorical& labels);
+
 }  // namespace parcella

@@ -11,6 +11,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/core/version.hpp"
+#include "store/changed_results.hpp"
 
 namespace parcella {
 namespace {
@@ -234,6 +235,12 @@ Reference read_reference(const std::filesystem::path& given) {
   if (!std::filesystem::exists(file))
     throw FileError(file, "there is no such reference; check the path",
                     std::errc::no_such_file_or_directory);
+  if (file != given && has_changed_labels(given)) {
+    fail(
+        "{0}: its cells were relabelled or reordered after its reference was written; make a new "
+        "one with `parcella reference {0} -o FILE`",
+        given.string());
+  }
   const auto refuse = [&] {
     fail(
         "{}: this is no Parcella reference; use the {} of a result folder, or make one with "

@@ -7,9 +7,12 @@
 #include "io/text/table_file.hpp"
 #include "parcella/analysis/frames.hpp"
 #include "parcella/io/csv_writer.hpp"
+#include "parcella/methods/edit.hpp"
 #include "parcella/store/amendment.hpp"
 #include "readers/reader.hpp"
 #include "store/carry_inputs.hpp"
+#include "store/changed_results.hpp"
+#include "store/fingerprint.hpp"
 #include "store/run_json.hpp"
 
 namespace parcella {
@@ -114,17 +117,32 @@ void load_from_inputs(const fs::path& folder, const ResultContents& contents,
   loaded.dataset =
       read_sources(find_sources(inputs, options), options, journal, !options.features.empty())
           .dataset;
-  const Table cells = read_csv(folder / kCellsFile, {"sample", "cell_id", kDomain});
-  const Names& ids = std::get<Names>(cells.at("cell_id"));
-  const auto is_same_id = [](const std::string& written, const std::string& id) {
-    return written == trim(id);
-  };
-  if (!std::equal(ids.begin(), ids.end(), loaded.dataset.cell_ids.begin(),
-                  loaded.dataset.cell_ids.end(), is_same_id)) {
-    fail("the cells of {} are no longer those of the inputs; run the method again", kCellsFile);
-  }
-  set_result(loaded.result, cells, contents);
+  set_result(loaded.result,
+             in_order_of(loaded.dataset, read_cells_file(folder),
+                         has_other_cells_file(folder, contents), "the inputs"),
+             contents);
   restore_labels(loaded.result.columns);
+}
+
+/// Of result.h5ad, which is loaded, and cells.csv, takes the one that the user has changed.
+void follow_changes(const fs::path& folder, const ResultContents& contents, LoadedResult& loaded) {
+  const std::string& written = contents.labels_checksum;
+  const std::string in_h5ad = labels_checksum(loaded.result.domains);
+  if (!written.empty() && in_h5ad != written &&
+      AnnDataFile(folder / kResultFile).texts("uns/parcella/domain/labels_checksum") !=
+          Names{written}) {
+    fail("its {} is of another run than its {}; put the folder's own back", kResultFile, kRunFile);
+  }
+  if (!has_other_cells_file(folder, contents)) return;
+  Table cells = read_cells_file(folder);
+  if (in_h5ad == written) {
+    set_result(loaded.result, in_order_of(loaded.dataset, std::move(cells), true, kResultFile),
+               contents);
+    return restore_labels(loaded.result.columns);
+  }
+  if (contains({written, in_h5ad}, labels_checksum(to_categorical(cells.at(kDomain))))) return;
+  fail("its {} and {} have different domains; move the one that does not count out of the folder",
+       kCellsFile, kResultFile);
 }
 
 }  // namespace
@@ -179,11 +197,19 @@ LoadedResult load_result(const fs::path& folder, const LoadOptions& options, Jou
   naming_file(folder, [&] {
     if (fs::exists(folder / kResultFile)) {
       load_from_h5ad(folder / kResultFile, contents, read, loaded, unshown);
+      follow_changes(folder, contents, loaded);
     } else {
       load_from_inputs(folder, contents, read, loaded, unshown);
     }
   });
   loaded.result.tables = read_result_tables(folder);
+  DomainResult& result = loaded.result;
+  if (!contents.labels_checksum.empty() &&
+      labels_checksum(result.domains) != contents.labels_checksum) {
+    journal.note("The domains were changed since the run, and are taken as they are now");
+    result.domains = to_categorical(result.domains);
+    log_edit(result, "outside", "", "", 0);
+  }
   return loaded;
 }
 

@@ -7,6 +7,7 @@
 #include "parcella/core/version.hpp"
 #include "parcella/store/result_folder.hpp"
 #include "parcella/store/staging.hpp"
+#include "store/fingerprint.hpp"
 #include "store/record_json.hpp"
 
 namespace parcella {
@@ -124,6 +125,8 @@ void write_run_json(const fs::path& folder, const RunRequest& request, const Dom
     record["seconds"][stage] = std::round(1e4 * seconds) / 1e4;
   record["warnings"] = journal.warnings();
   record["result"] = describe_result(result);
+  record["result"]["labels_checksum"] = labels_checksum(result.domains);
+  record["result"]["cells_checksum"] = Fingerprint().add_input(folder / kCellsFile).text();
   write_file(folder / kRunFile, spell(record));
 }
 
@@ -155,6 +158,8 @@ ResultContents read_result_contents(const fs::path& folder) {
     for (const auto& [name, table] : result.at("tables").items()) {
       contents.tables[name] = table.at("text_columns").get<Names>();
     }
+    contents.labels_checksum = result.value("labels_checksum", "");
+    contents.cells_checksum = result.value("cells_checksum", "");
     return contents;
   });
 }

@@ -23,6 +23,9 @@ struct ResultContents {
   Names columns;
   Names embeddings;
   std::map<std::string, Names> tables;  ///< With the columns that hold text.
+  /// Of the domains and of cells.csv, as they were written. Empty in the first release's folders.
+  std::string labels_checksum;
+  std::string cells_checksum;
 };
 ResultContents read_result_contents(const std::filesystem::path& folder);
 
