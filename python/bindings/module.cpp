@@ -63,6 +63,7 @@ NB_MODULE(_core, module) {
   bind_methods(module);
   bind_steps(module);
   bind_analysis(module);
+  bind_edit(module);
   bind_figures(module);
   bind_command_line(module);
 }

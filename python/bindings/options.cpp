@@ -8,6 +8,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/simulate/simulate.hpp"
 #include "parcella/workflow/analyses.hpp"
+#include "parcella/workflow/edit.hpp"
 #include "parcella/workflow/reference.hpp"
 
 namespace parcella::python {
@@ -33,6 +34,8 @@ const std::vector<std::pair<std::string, OptionTable>>& all_tables() {
         {"evaluate", default_table<EvaluateOptions>()},
         {"report", default_table<ReportOptions>()}};
     for (const Method& method : methods) all.emplace_back(method.name, method.options);
+    all.emplace_back("edit", default_table<EditOptions>());
+    all.emplace_back("guide", default_table<GuideOptions>());
     all.emplace_back("simulate", default_table<SimulationOptions>());
     return all;
   }();

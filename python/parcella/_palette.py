@@ -1,5 +1,8 @@
 """The domains' colours."""
 
+import re
+from typing import Any
+
 import pandas as pd
 from anndata import AnnData
 
@@ -17,9 +20,15 @@ def palette(adata: AnnData, *, key: str = _keys.DOMAIN) -> dict[str, str]:
     names = to_categorical(pd.Series(pd.Categorical(categories, categories))).levels
     if len(stored) < len(names):
         return dict(zip(names, _core.domain_colors(names), strict=True))
+    return {name: as_hex(color) for name, color in zip(names, stored, strict=False)}
+
+
+def as_hex(color: Any) -> str:
+    if isinstance(color, str) and re.fullmatch("#[0-9a-f]{6}", color):
+        return str(color)  # Matplotlib is slow to import.
     from matplotlib.colors import to_hex
 
-    return {name: to_hex(color) for name, color in zip(names, stored, strict=False)}
+    return to_hex(color)
 
 
 def colors_of(study: _core.Study, adata: AnnData, key: str) -> list[str]:

@@ -10,6 +10,7 @@ from anndata import AnnData
 from parcella import _core, _keys
 from parcella._in_memory import InMemory
 from parcella._job import running
+from parcella._palette import palette
 from parcella._reference import Reference
 from parcella._tables import to_categorical, to_table
 
@@ -49,6 +50,9 @@ def stored_result(adata: AnnData, key: str) -> _core.DomainResult:
     result.domains = to_categorical(adata.obs[key])
     _core.check_domains(result.domains, key)
     result.tables = {k: to_table(v) for k, v in notes.items() if isinstance(v, pd.DataFrame)}
+    if f"{key}_colors" in adata.uns:
+        # They may have been chosen in scanpy since.
+        _core.choose_colors(result, palette(adata, key=key))
     confidence = adata.obs.get(_keys.confidence_of(key))
     if pd.api.types.is_float_dtype(confidence):
         result.set_confidence(np.ascontiguousarray(confidence, np.float32))

@@ -8,6 +8,7 @@
 #include "parcella/store/h5ad_writer.hpp"
 #include "parcella/store/staging.hpp"
 #include "parcella/workflow/analyses.hpp"
+#include "parcella/workflow/edit.hpp"
 #include "parcella/workflow/reference.hpp"
 
 namespace parcella::cli {
@@ -23,6 +24,25 @@ Command method_command(const Method& method) {
   const auto options = std::make_shared<RunOptions>();
   return {method.name, method.summary, options_of(*options) + method.options,
           [=](const Call& call) { run_method(method, *options, call.journal, call.invocation); }};
+}
+
+void edit(const EditOptions& options, const Call& call) {
+  edit_result(options, call.journal, call.invocation);
+}
+
+struct GuideRun {
+  RunOptions run;
+  GuideOptions marks;
+};
+
+OptionTable options_of(GuideRun& options) {
+  OptionTable table = options_of(options.run) + options_of(options.marks);
+  table.front().help = "Files, instrument folders, a sample sheet, or a result folder to correct";
+  return table;
+}
+
+void guide(const GuideRun& options, const Call& call) {
+  guide_result(options.run, options.marks, call.journal, call.invocation);
 }
 
 void reference(const MakeReferenceOptions& options, const Call& call) {
@@ -174,6 +194,9 @@ std::vector<Command> all_commands() {
   commands.insert(
       commands.end(),
       {
+          command("edit", "Rename, merge, recolour or redraw a result's domains", edit),
+          command("guide", "Find domains from a few marked cells, or correct a result by them",
+                  guide),
           command("reference", "Make a reference from any labels, or edit one", reference),
           command("cohort", "Label many samples alike, a few at a time, and resume", cohort),
           command("describe", "Markers, instances, outlines, trajectory and meshes of a result",

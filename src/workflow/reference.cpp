@@ -1,10 +1,12 @@
 #include "parcella/workflow/reference.hpp"
 
 #include "io/files.hpp"
+#include "parcella/methods/guide.hpp"
 #include "parcella/store/reference_file.hpp"
 #include "parcella/store/staging.hpp"
 #include "parcella/workflow/run.hpp"
 #include "parcella/workflow/study.hpp"
+#include "store/changed_results.hpp"
 
 namespace parcella {
 namespace {
@@ -19,7 +21,8 @@ Reference from_labels(const MakeReferenceOptions& options, Journal& journal,
   read.foreign = call.foreign;
   const Dataset dataset =
       read_inputs({options.inputs.begin(), options.inputs.end()}, read, journal);
-  return build_reference(dataset, to_categorical(dataset.annotations.at(options.labels)),
+  const Categorical labels = to_categorical(dataset.annotations.at(options.labels));
+  return build_reference(dataset, complete_labels(dataset, labels, options.tissue, journal),
                          options.tissue, options.reference, journal);
 }
 
@@ -31,7 +34,9 @@ Reference starting_reference(const MakeReferenceOptions& options, Journal& journ
                            !given_settings(options.reference, call).empty() ||
                            !given_settings(options.tissue, call).empty();
   if (!input.empty() && fs::exists(input / kRunFile)) {
-    if (!needs_cells && fs::exists(input / kReferenceFile)) return read_reference(input);
+    if (!needs_cells && fs::exists(input / kReferenceFile) && !has_changed_labels(input)) {
+      return read_reference(input);
+    }
     const StudyOptions study{input, options.labels == "domain" ? "" : options.labels,
                              options.read.features, options.tissue};
     return Study(study, Need::run_features, journal, call).reference(options.reference);

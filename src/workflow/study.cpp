@@ -4,6 +4,7 @@
 #include "parcella/analysis/composition.hpp"
 #include "parcella/analysis/markers.hpp"
 #include "parcella/methods/colors.hpp"
+#include "parcella/methods/guide.hpp"
 #include "parcella/store/folder_lock.hpp"
 #include "parcella/workflow/method.hpp"
 #include "store/cohort_folder.hpp"
@@ -214,7 +215,9 @@ Meshes Study::meshes(const StackOptions& options, Stack* stack) {
 
 Reference Study::reference(const ReferenceOptions& options) const {
   warn_of_idle_options(given_, journal_);
-  Reference reference = build_reference(dataset(), domains_, options_, options, journal_);
+  Reference reference =
+      build_reference(dataset(), complete_labels(dataset(), domains_, options_, journal_), options_,
+                      options, journal_);
   if (domains_column_.empty()) reference.colors = chosen_colors(result());
   return reference;
 }

@@ -6,9 +6,11 @@ from parcella.tl._describe import borders as borders
 from parcella.tl._describe import enrichment as enrichment
 from parcella.tl._describe import markers as markers
 from parcella.tl._describe import overview as overview
+from parcella.tl._edit import edit as edit
 from parcella.tl._evaluate import evaluate as evaluate
 from parcella.tl._extension import extend as extend
 from parcella.tl._extension import reference as reference
+from parcella.tl._guide import guide as guide
 from parcella.tl._partition import partition as partition
 from parcella.tl._scgp import scgp as scgp
 from parcella.tl._sgae import sgae as sgae
