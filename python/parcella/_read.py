@@ -95,7 +95,7 @@ def read(
             describe_source(adata, found.dataset)
         store_images(adata, paths, options, found.dataset, job)
         told = ("format", "reading", "left_out", "unshared_features")
-        adata.uns[_keys.UNS]["read"] = {
+        adata.uns.setdefault(_keys.UNS, {})["read"] = {
             key: value for key, value in job.choices.items() if key in told
         }
     return adata

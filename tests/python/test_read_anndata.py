@@ -296,3 +296,11 @@ def test_a_matrix_in_memory_is_borrowed_and_a_backed_one_is_read(tmp_path, layou
         backed = to_dataset(ad.read_h5ad(tmp_path / "a.h5ad", backed="r"), job).values.arrays()[0]
     assert np.shares_memory(lent, adata.X.data)
     np.testing.assert_array_equal(backed, lent)
+
+
+def test_a_file_that_needs_no_note_is_read(tmp_path):
+    obs = pd.DataFrame({"sample": ["a"] * 30}, map(str, range(30)))
+    values = np.random.default_rng(0).random((30, 3), np.float32)
+    positions = np.random.default_rng(1).random((30, 2))
+    ad.AnnData(values, obs, obsm={"spatial": positions}).write_h5ad(tmp_path / "plain.h5ad")
+    np.testing.assert_array_equal(pc.read(tmp_path / "plain.h5ad").X, values)
