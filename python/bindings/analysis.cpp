@@ -4,8 +4,11 @@
 #include "bindings.hpp"
 #include "io/files.hpp"
 #include "parcella/analysis/composition.hpp"
+#include "parcella/core/error.hpp"
+#include "parcella/readers/gmt.hpp"
 #include "parcella/store/shape_formats.hpp"
 #include "parcella/store/staging.hpp"
+#include "parcella/workflow/profiles.hpp"
 #include "study.hpp"
 
 namespace parcella::python {
@@ -56,7 +59,6 @@ void bind_results(nb::module_& module) {
       .def_ro("measures", &Shapes::measures)
       .def_ro("composition", &Shapes::composition)
       .def("cell_instances", [](const Shapes& self) { return to_array(self.cell_instances); })
-      .def("border_distances", [](const Shapes& self) { return to_array(self.border_distances); })
       .def("geojson", &to_geojson, nb::arg("domains"), nb::arg("sample"), nb::arg("scale").none(),
            nb::arg("colors"), nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Stack>(module, "Stack")
@@ -78,6 +80,41 @@ void bind_results(nb::module_& module) {
   nb::class_<Comparison>(module, "Comparison")
       .def_rw("tests", &Comparison::tests)
       .def_rw("values", &Comparison::values);
+}
+
+void bind_profiles(nb::module_& module, nb::class_<OpenStudy>& study) {
+  module.def("read_gmt", &read_gmt);
+  module.def("cell_type_likeness", &cell_type_likeness);
+  nb::class_<Profiles>(module, "Profiles")
+      .def_ro("bands", &Profiles::bands)
+      .def_ro("profile", &Profiles::profile)
+      .def_ro("features", &Profiles::features);
+  study.def("profile", [](OpenStudy& self, const Keywords& keywords, const std::string& cell_types,
+                          const Names& features) {
+    const auto options = from_keywords<AxisOptions>(keywords);
+    return self.job.compute([&] {
+      const auto axes = find_axes(self.study, options, self.job.journal);
+      if (axes.empty())
+        fail("no domain is named; name one of: {}", list_names(self.study.domains().levels));
+      return std::pair(cell_columns(axes[0]),
+                       profile_along(self.study, axes[0], cell_types, features));
+    });
+  });
+  study.def("compare", [](OpenStudy& self, const Shapes& shapes, const Keywords& keywords,
+                          const Keywords& of_axes, const std::string& cell_types) {
+    const auto options = from_keywords<CompareOptions>(keywords);
+    const auto axes = from_keywords<AxisOptions>(of_axes);
+    return self.job.compute([&] {
+      Summaries summaries = self.study.summaries(shapes);
+      summaries.zones = summarize_zones(self.study, axes, cell_types, self.job.journal);
+      return compare(summaries, options, self.job.journal);
+    });
+  });
+  study.def("gene_sets", [](OpenStudy& self, const GeneSets& sets) {
+    return self.job.compute([&] {
+      return score_gene_sets(self.study.dataset(), self.study.markers(), sets, self.job.journal);
+    });
+  });
 }
 
 void bind_report(nb::module_& module, nb::class_<OpenStudy>& study) {
@@ -132,12 +169,17 @@ void bind_analysis(nb::module_& module) {
   def_work<std::string>(study, "evaluate", &Study::evaluate);
   def_work<ShapeOptions>(study, "shapes", &Study::shapes);
   def_work<Shapes, Names>(study, "instance_expression", &Study::instance_expression);
-  def_work<Shapes, CompareOptions>(study, "compare", &Study::compare);
+  def_work(study, "pseudobulk", [](Study& self) { return self.summaries({}).expression; });
+  def_work(study, "graph", [](Study& self) { return self.spatial().graph; });
+  def_work(study, "distances", [](Study& self) {
+    return measure_distances(self.dataset(), self.domains(), self.spatial());
+  });
   def_work<std::string, TrajectoryOptions>(study, "trajectory", &Study::trajectory);
   def_work<StackOptions>(study, "stack", &Study::stack);
   def_work<StackOptions>(study, "meshes",
                          [](Study& self, const auto& options) { return self.meshes(options); });
   def_work<ReferenceOptions>(study, "reference", &Study::reference);
+  bind_profiles(module, study);
   bind_report(module, study);
 }
 

@@ -31,6 +31,11 @@ def store(adata: AnnData, slot: str, name: str, values: Any, owner: str = "") ->
         _core.store(elements, slot, name, owner, lambda: elements.write(slot, name, values), job)
 
 
+def store_columns(adata: AnnData, columns: pd.DataFrame, owner: str) -> None:
+    for name, column in columns.items():
+        store(adata, "obs", str(name), column.array, owner)
+
+
 def stored_run(adata: AnnData, key: str) -> _core.RunRecord:
     notes = run_notes(adata, key)
 

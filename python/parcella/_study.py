@@ -10,7 +10,7 @@ from parcella import _core
 from parcella._anndata import check_anndata, require, to_dataset
 from parcella._job import running
 from parcella._options import for_library
-from parcella._results import stored_result, stored_run
+from parcella._results import run_notes, stored_result, stored_run
 
 Need = Literal["nothing", "measurements", "anything", "run-features"]
 
@@ -45,6 +45,15 @@ def read_cells(
 
 def all_columns(adata: AnnData) -> list[str]:
     return [name for name in adata.obs if isinstance(name, str)]
+
+
+def cell_type_columns(adata: AnnData, key: str, named: str | None) -> list[str]:
+    """The columns among which the library looks for the cell types."""
+    check_anndata(adata)
+    if named:
+        return [named]
+    used = run_notes(adata, key).get("settings", {}).get("features")
+    return [n for n in all_columns(adata) if f"obs/{n}" == used or _core.cell_type_likeness(n)]
 
 
 @contextmanager

@@ -224,7 +224,7 @@ Table tabulate_values(const std::vector<Measure>& measures, const Matrix<Outcome
     double least = 2;
     for (const Outcome& outcome : outcomes.row(at))
       least = std::fmin(least, outcome.result.p_value);
-    if (measures[at].family == "expression") ranking.emplace_back(least, at);
+    if (measures[at].family.ends_with("expression")) ranking.emplace_back(least, at);
   }
   std::sort(ranking.begin(), ranking.end());
   std::vector<bool> left_out(measures.size());

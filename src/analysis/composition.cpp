@@ -7,6 +7,7 @@
 #include "parcella/analysis/metrics.hpp"
 #include "parcella/analysis/significance.hpp"
 #include "parcella/core/error.hpp"
+#include "parcella/core/names.hpp"
 
 namespace parcella {
 namespace {
@@ -35,6 +36,13 @@ void check_domains(const Categorical& domains, const std::string& column) {
   if (!domains.levels.empty() && domains.levels.size() <= kMostDomains) return;
   fail("the column '{}' has {} distinct values; name one that holds 1 to {} domains", column,
        domains.levels.size(), kMostDomains);
+}
+
+void check_cell_types(const Categorical& cell_types) {
+  constexpr std::size_t kMostTypes = 10'000;
+  if (cell_types.levels.size() <= kMostTypes) return;
+  fail("the cell types have {} distinct values; name a column of at most {} categories",
+       cell_types.levels.size(), kMostTypes);
 }
 
 Table cell_composition(const Categorical& samples, const Categorical& domains) {
@@ -71,14 +79,17 @@ Table domain_overview(const Categorical& samples, const Categorical& domains,
   return rows.finish();
 }
 
+int cell_type_likeness(const std::string& column) {
+  const std::string name = fold(column);
+  if (name == "celltype") return 3;
+  if (matches_any(name, {"celltypes", "cellclass", "cellphenotype", "phenotype"})) return 2;
+  return matches_any(name, {"*celltype*", "cellannotation*"}) ? 1 : 0;
+}
+
 Table cell_type_enrichment(const Categorical& samples, const Categorical& domains,
                            const Categorical& cell_types) {
-  constexpr std::size_t kMostTypes = 10'000;
+  check_cell_types(cell_types);
   const std::size_t types = cell_types.levels.size();
-  if (types > kMostTypes) {
-    fail("the cell types have {} distinct values; name a column of at most {} categories", types,
-         kMostTypes);
-  }
   Matrix<double> observed(domains.levels.size(), types);
   Matrix<double> expected = observed;
   Matrix<double> variance = observed;
@@ -116,6 +127,9 @@ Table cell_type_enrichment(const Categorical& samples, const Categorical& domain
   }
   Table table = rows.finish();
   table.set("p_adjusted", adjust_p_values(numbers_of(table, "p_value")));
+  auto percents = numbers_of(table, "share");
+  for (double& percent : percents) percent *= 100;
+  table.set("percent", std::move(percents));
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "analysis/symbols.hpp"
 #include "analysis/tidy.hpp"
 #include "parcella/analysis/significance.hpp"
 #include "parcella/core/parallel.hpp"
@@ -246,13 +247,7 @@ Table find_markers(const Expression& expression, const Categorical& domains) {
                ratio(own.positive, inside), ratio(feature.all.positive - own.positive, outside));
     }
   }
-  Table table = rows.finish({domains.levels, expression.names});
-  if (Names symbols = FeatureNames{expression.names, expression.aliases}.shown();
-      symbols != expression.names) {
-    table.set("symbol",
-              Categorical{std::get<Categorical>(table.at("feature")).codes, std::move(symbols)});
-  }
-  return table;
+  return with_symbols(rows.finish({domains.levels, expression.names}), {expression.names, expression.aliases});
 }
 
 std::vector<Index> features_to_measure(const Expression& expression, const Categorical& domains,

@@ -13,8 +13,6 @@
 namespace parcella::plane {
 namespace {
 
-using Triangle = std::array<Index, 3>;
-
 /// The cells, followed by four far corners, so that triangles surround every cell.
 std::vector<Point> with_frame(const Matrix<double>& cells, double distance) {
   std::vector<Point> points;
@@ -81,34 +79,25 @@ std::vector<Point> find_void(const std::vector<Point>& points, const Matrix<doub
 /// The borders, as paths across the triangles whose corners lie in different pieces.
 class Borders {
  public:
-  Borders(const std::vector<Point>& points, const std::vector<Index>& pieces, double longest)
-      : points_(points), pieces_(pieces), sizes_(count_labels(pieces)), longest_(longest) {
-    for (const Triangle& triangle : delaunay_triangles(to_matrix(points))) add(triangle);
+  /// `pieces` has a label for each cell; the further points are empty space.
+  Borders(const std::vector<Point>& points, const std::vector<Triangle>& triangles,
+          std::span<const Index> pieces, double longest)
+      : points_(points),
+        pieces_(pieces.begin(), pieces.end()),
+        sizes_(count_labels(pieces)),
+        longest_(longest) {
+    pieces_.resize(points.size(), kUnassigned);
+    for (const Triangle& triangle : triangles) add(triangle);
+    smooth();
   }
 
-  /// Slides the crossings along their edges, which takes out the zigzag that the cells' scatter
-  /// adds to a perimeter and can tangle nothing. A step back follows each step, as in Taubin's
-  /// filter, so that shapes do not shrink.
-  void smooth() {
-    constexpr int kRounds = 6;
-    for (int step = 0; step < 2 * kRounds; ++step) {
-      check_interrupt();
-      std::vector<double> shares(crossings_.size(), 0.5);
-      for (std::size_t i = 0; i < crossings_.size(); ++i) {
-        const Crossing& c = crossings_[i];
-        if (c.pinned) continue;
-        const Point before = position(c.beside[0]);
-        const Point chord = position(c.beside[1]) - before;
-        // Where the edge meets the chord, damped where the two are nearly parallel.
-        const double across = cross(chord, c.edge);
-        const double damping = 0.05 * dot(chord, chord) * dot(c.edge, c.edge);
-        const double pull =
-            cross(chord, before - c.position()) * across / (across * across + damping);
-        const double gain = step % 2 == 0 ? 0.5 : -0.5;
-        shares[i] = std::isfinite(pull) ? std::clamp(c.share + gain * pull, 0.15, 0.85) : c.share;
-      }
-      for (std::size_t i = 0; i < crossings_.size(); ++i) crossings_[i].share = shares[i];
+  Contacts contacts() const {
+    Contacts contacts{.points = Matrix<double>(crossings_.size(), 2)};
+    for (const Crossing& crossing : crossings_) {
+      std::ranges::copy(crossing.position(), contacts.points.row(contacts.labels.size()).begin());
+      contacts.labels.push_back(crossing.pieces);
     }
+    return contacts;
   }
 
   std::vector<std::vector<Ring>> rings(std::size_t count) const {
@@ -146,6 +135,31 @@ class Borders {
 
     Point position() const { return start + share * edge; }
   };
+
+  /// Slides the crossings along their edges, which takes out the zigzag that the cells' scatter
+  /// adds to a perimeter and can tangle nothing. A step back follows each step, as in Taubin's
+  /// filter, so that shapes do not shrink.
+  void smooth() {
+    constexpr int kRounds = 6;
+    for (int step = 0; step < 2 * kRounds; ++step) {
+      check_interrupt();
+      std::vector<double> shares(crossings_.size(), 0.5);
+      for (std::size_t i = 0; i < crossings_.size(); ++i) {
+        const Crossing& c = crossings_[i];
+        if (c.pinned) continue;
+        const Point before = position(c.beside[0]);
+        const Point chord = position(c.beside[1]) - before;
+        // Where the edge meets the chord, damped where the two are nearly parallel.
+        const double across = cross(chord, c.edge);
+        const double damping = 0.05 * dot(chord, chord) * dot(c.edge, c.edge);
+        const double pull =
+            cross(chord, before - c.position()) * across / (across * across + damping);
+        const double gain = step % 2 == 0 ? 0.5 : -0.5;
+        shares[i] = std::isfinite(pull) ? std::clamp(c.share + gain * pull, 0.15, 0.85) : c.share;
+      }
+      for (std::size_t i = 0; i < crossings_.size(); ++i) crossings_[i].share = shares[i];
+    }
+  }
 
   Point position(Index node) const {
     return node < 0 ? junctions_[~node] : crossings_[node].position();
@@ -190,7 +204,7 @@ class Borders {
   }
 
   const std::vector<Point>& points_;
-  const std::vector<Index>& pieces_;
+  std::vector<Index> pieces_;
   std::vector<std::size_t> sizes_;
   double longest_;
   std::vector<Crossing> crossings_;
@@ -199,29 +213,69 @@ class Borders {
 };
 
 }  // namespace
-}  // namespace parcella::plane
 
-namespace parcella {
+Triangulation::Triangulation(const Matrix<double>& points, double spacing, Layout layout)
+    : cells_(static_cast<Index>(points.rows())),
+      // On a grid, a longer edge than a square's diagonal spans a missing spot.
+      longest_(spacing * (layout == Layout::cells ? 4 : 1.55)),
+      sites_(with_frame(points, 2 * longest_)) {
+  sites_.append_range(find_void(sites_, points, spacing, longest_));
+  triangles_ = delaunay_triangles(to_matrix(sites_));
+}
 
-std::vector<std::vector<Polygon>> trace_outlines(const Matrix<double>& points,
-                                                 std::span<const Index> pieces, std::size_t count,
-                                                 double spacing, Layout layout) {
-  // On a grid, a longer edge than a square's diagonal spans a missing spot.
-  const double longest = spacing * (layout == Layout::cells ? 4 : 1.55);
-  auto sites = plane::with_frame(points, 2 * longest);
-  const auto empty = plane::find_void(sites, points, spacing, longest);
-  sites.insert(sites.end(), empty.begin(), empty.end());
-  std::vector<Index> labels(pieces.begin(), pieces.end());
-  labels.resize(sites.size(), kUnassigned);
-
-  plane::Borders borders(sites, labels, longest);
-  borders.smooth();
-  auto rings = borders.rings(count);
+std::vector<std::vector<Polygon>> Triangulation::outlines(std::span<const Index> pieces,
+                                                          std::size_t count) const {
+  auto rings = Borders(sites_, triangles_, pieces, longest_).rings(count);
   std::vector<std::vector<Polygon>> outlines(count);
   parallel_for(
-      count, [&](std::size_t piece) { outlines[piece] = plane::assemble(std::move(rings[piece])); },
-      64);
+      count, [&](std::size_t piece) { outlines[piece] = assemble(std::move(rings[piece])); }, 64);
   return outlines;
 }
 
-}  // namespace parcella
+Contacts Triangulation::contacts(std::span<const Index> labels) const {
+  return Borders(sites_, triangles_, labels, longest_).contacts();
+}
+
+std::vector<double> Triangulation::cell_areas() const {
+  // The share of an edge from a cell into empty space that is tissue.
+  const auto reach = [&](Index cell, Index empty) {
+    return std::min(1.0, longest_ / length(sites_[empty] - sites_[cell])) / 2;
+  };
+  std::vector<double> areas(cells_);
+  for (Triangle corners : triangles_) {
+    std::ranges::sort(corners);  // Cells first.
+    const auto [a, b, c] = corners;
+    const double area = std::abs(cross(sites_[b] - sites_[a], sites_[c] - sites_[a])) / 2;
+    if (c < cells_) {
+      for (const Index cell : corners) areas[cell] += area / 3;
+    } else if (b < cells_) {
+      const double tissue = area * (1 - (1 - reach(a, c)) * (1 - reach(b, c)));
+      for (const Index cell : {a, b}) areas[cell] += tissue / 2;
+    } else if (a < cells_) {
+      areas[a] += area * reach(a, b) * reach(a, c);
+    }
+  }
+  return areas;
+}
+
+std::vector<Index> Triangulation::outermost_cells() const {
+  std::vector<Edge> through_space;
+  std::vector<Edge> from_cells;
+  for (const Triangle& corners : triangles_) {
+    for (int i = 0; i < 3; ++i) {
+      const auto [low, high] = std::minmax(corners[i], corners[(i + 1) % 3]);
+      if (low >= cells_) through_space.push_back({low - cells_, high - cells_});
+      if (low < cells_ && high >= cells_) from_cells.push_back({low, high - cells_});
+    }
+  }
+  // The first of the empty sites is a corner of the frame.
+  const auto spaces =
+      connected_components(Graph::from_edges(sites_.size() - cells_, through_space));
+  std::vector<Index> cells;
+  for (const auto [cell, empty] : from_cells) {
+    if (spaces[empty] == spaces[0]) cells.push_back(cell);
+  }
+  return cells;
+}
+
+}  // namespace parcella::plane

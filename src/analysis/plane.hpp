@@ -67,8 +67,4 @@ std::vector<Polygon> assemble(std::vector<Ring> rings);
 std::vector<float> cross_sections(const std::vector<Polygon>& outline, double spacing,
                                   double least_hole);
 
-/// From each point to the nearest of the outlines.
-std::vector<double> distances_to_outlines(const Matrix<double>& points,
-                                          const std::vector<std::vector<Polygon>>& outlines);
-
 }  // namespace parcella::plane

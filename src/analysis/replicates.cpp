@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "analysis/tidy.hpp"
 #include "parcella/core/error.hpp"
@@ -9,9 +10,6 @@
 
 namespace parcella {
 namespace {
-
-/// A gene with fewer counts in a domain, over all replicates, is not worth a test.
-constexpr double kLeastCounts = 10;
 
 /// A summary's rows by domain and replicate. A table may lack domains, so they are found by name.
 class Grouping {
@@ -101,6 +99,34 @@ double density_factor(const Table& composition) {
   return !units.empty() && units[0] == "um" ? 1e6 : 1;
 }
 
+/// Which instances tell the size of a domain's structures.
+class WholeInstances {
+ public:
+  /// The summaries of the first release flag none.
+  explicit WholeInstances(const Table& instances)
+      : at_edge_(instances.find("at_edge") != nullptr ? numbers_of(instances, "at_edge")
+                                                      : std::vector<double>(instances.rows())),
+        cells_(numbers_of(instances, "n_cells")) {}
+
+  bool has(Index row) const { return at_edge_[row] == 0; }
+
+  /// A layer runs from edge to edge in every sample, which takes nothing from its thickness.
+  bool is_layer(std::span<const std::vector<Index>> replicates) const {
+    constexpr double kLeastCutShare = 0.9;
+    double all = 0;
+    double cut = 0;
+    for (const Index row : replicates | std::views::join) {
+      all += cells_[row];
+      if (!has(row)) cut += cells_[row];
+    }
+    return cut >= kLeastCutShare * all;
+  }
+
+ private:
+  std::vector<double> at_edge_;
+  std::vector<double> cells_;
+};
+
 void add_instances(const Summaries& summaries, const Grouping& composition, const Design& design,
                    std::vector<Measure>& measures) {
   const auto counts = numbers_of(summaries.composition, "n_instances");
@@ -108,7 +134,8 @@ void add_instances(const Summaries& summaries, const Grouping& composition, cons
   const auto cells = composition.sum_all(numbers_of(summaries.composition, "n_cells"));
   const double factor = density_factor(summaries.composition);
   const Grouping instances(summaries.instances, design);
-  std::vector<std::pair<const char*, std::vector<double>>> sizes;
+  const WholeInstances whole(summaries.instances);
+  std::vector<std::pair<std::string, std::vector<double>>> sizes;
   for (const char* name : {"area", "perimeter", "elongation", "thickness", "volume"}) {
     sizes.emplace_back(name, numbers_of(summaries.instances, name));
   }
@@ -119,10 +146,12 @@ void add_instances(const Summaries& summaries, const Grouping& composition, cons
     measures.push_back({"instance", domain, "per_1000_cells", ratios(count, cells, 1000)});
     for (const auto& [name, column] : sizes) {
       measures.push_back({"instance", domain, name});
+      const bool takes_all = name == "thickness" && whole.is_layer(instances.of(domain));
       for (const auto& rows : instances.of(domain)) {
         std::vector<float> values;
         for (const Index row : rows) {
-          if (!std::isnan(column[row])) values.push_back(column[row]);
+          if (!std::isnan(column[row]) && (takes_all || whole.has(row)))
+            values.push_back(column[row]);
         }
         measures.back().values.push_back(values.empty() ? kNoValue : median(std::move(values)));
       }
@@ -172,6 +201,11 @@ std::vector<Measure> measure_replicates(const Summaries& summaries, const Design
   add_instances(summaries, composition, design, measures);
   if (!summaries.expression.empty()) {
     add_expression(summaries.expression, design, std::max(min_cells, 1), measures);
+  }
+  for (const char* axis : {"margin", "depth"}) {
+    measures.append_range(measure_zones(summaries.zones, axis, false, design, 1));
+    if (summaries.expression.empty()) continue;  // As where the values were centred per sample.
+    measures.append_range(measure_zones(summaries.zones, axis, true, design, min_cells));
   }
   std::erase_if(measures, [](const Measure& measure) {
     return std::all_of(measure.values.begin(), measure.values.end(),

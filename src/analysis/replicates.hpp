@@ -29,6 +29,13 @@ struct Measure {
   std::vector<double> values;  ///< NaN where a replicate has none.
 };
 
+/// A gene with fewer counts in a domain or a band, over all replicates, is not worth a test.
+inline constexpr double kLeastCounts = 10;
+
+/// The densities or the expression along one axis, zone by zone.
+std::vector<Measure> measure_zones(const std::vector<ZoneSums>& all, const std::string& axis,
+                                   bool is_expression, const Design& design, int min_cells);
+
 /// By family, then domain. Leaves out what no replicate has, and genes with next to no counts.
 std::vector<Measure> measure_replicates(const Summaries& summaries, const Design& design,
                                         int min_cells);

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
+#include "analysis/necks.hpp"
 #include "analysis/outlines.hpp"
 #include "analysis/plane.hpp"
 #include "analysis/tidy.hpp"
@@ -12,7 +14,6 @@
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/graph/neighbors.hpp"
 
 namespace parcella {
 namespace {
@@ -30,6 +31,7 @@ struct Piece {
   double thickness = kNoValue;
   double thickness_iqr = kNoValue;
   double volume = kNoValue;
+  bool at_edge = false;
 };
 
 struct Sample {
@@ -39,7 +41,6 @@ struct Sample {
   bool is_volume = false;
   std::vector<Index> labels;  ///< Each cell's piece.
   std::vector<Piece> pieces;  ///< By falling size.
-  std::vector<double> border_distances;
 };
 
 /// The centre, and the longest axis over the shortest of the ellipse with the cells' spread.
@@ -76,10 +77,48 @@ void measure_outline(Piece& piece, double spacing, std::size_t min_cells) {
   piece.thickness_iqr = quantile(widths, 0.75) - quantile(widths, 0.25);
 }
 
-void measure_flat(Sample& sample, Layout layout, std::size_t min_cells) {
+void gather_pieces(Sample& sample, const Categorical& domains) {
+  const std::size_t count = number_by_size(sample.labels);
+  sample.pieces.clear();
+  for (auto& members : rows_by_code(sample.labels, count)) {
+    sample.pieces.push_back({domains.codes[sample.cells[members[0]]], std::move(members)});
+  }
+}
+
+/// Gives the parts of pieces that have necks labels of their own. Returns whether there were any.
+bool split_pieces(Sample& sample, const std::vector<std::vector<Polygon>>& outlines,
+                  const Matrix<double>& flat, const Graph& spatial, std::size_t min_cells) {
+  std::vector<std::vector<Index>> parts(outlines.size());
+  parallel_for(parts.size(), [&](std::size_t at) {
+    const auto& members = sample.pieces[at].members;
+    if (members.size() < 2 * min_cells) return;
+    const auto graph = [&] { return subgraph(spatial, take(sample.cells, members)); };
+    parts[at] =
+        split_at_necks(take_rows(flat, members), outlines[at], graph, sample.spacing, min_cells);
+  });
+  auto labels = static_cast<Index>(parts.size());
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    if (parts[at].empty()) continue;
+    for (const auto [member, part] : std::views::zip(sample.pieces[at].members, parts[at])) {
+      sample.labels[member] = labels + part;
+    }
+    labels += std::ranges::max(parts[at]) + 1;
+  }
+  return labels > std::ssize(parts);
+}
+
+void measure_flat(Sample& sample, const Categorical& domains, const Graph& spatial, Layout layout,
+                  std::size_t min_cells) {
   const Matrix<double> flat(sample.points.view().slice_cols(0, 2));
-  auto outlines = trace_outlines(flat, sample.labels, sample.pieces.size(), sample.spacing, layout);
-  sample.border_distances = plane::distances_to_outlines(flat, outlines);
+  const plane::Triangulation tissue(flat, sample.spacing, layout);
+  auto outlines = tissue.outlines(sample.labels, sample.pieces.size());
+  if (split_pieces(sample, outlines, flat, spatial, min_cells)) {
+    gather_pieces(sample, domains);
+    outlines = tissue.outlines(sample.labels, sample.pieces.size());
+  }
+  for (const Index cell : tissue.outermost_cells()) {
+    if (sample.labels[cell] >= 0) sample.pieces[sample.labels[cell]].at_edge = true;
+  }
   parallel_for(
       outlines.size(),
       [&](std::size_t at) {
@@ -91,28 +130,17 @@ void measure_flat(Sample& sample, Layout layout, std::size_t min_cells) {
 
 void measure_volume(Sample& sample) {
   const Voxels voxels(sample.points);
-  const Box& box = voxels.box();
-  const auto piece_at = [&](std::size_t voxel) {
-    const Index cell = voxels.cells()[voxel];
-    return cell < 0 ? kUnassigned : sample.labels[cell];
-  };
-  for (Piece& piece : sample.pieces) piece.volume = 0;
-  std::vector<double> faces;
-  for (std::size_t voxel = 0; voxel + box.stride(2) < box.size(); ++voxel) {
-    const Index own = piece_at(voxel);
-    if (own >= 0) sample.pieces[own].volume += voxels.volume(voxel);
-    for (const int axis : {0, 1, 2}) {
-      if (piece_at(voxel + box.stride(axis)) == own) continue;
-      Point3 place = box.place_of(voxel);
-      place[axis] += 0.5;
-      for (const double coordinate : voxels.position(place)) faces.push_back(coordinate);
-    }
+  const auto volumes = voxels.cell_volumes(sample.cells.size());
+  for (Piece& piece : sample.pieces) {
+    piece.volume = std::ranges::fold_left(take(volumes, piece.members), 0.0, std::plus());
   }
-  const std::size_t count = faces.size() / 3;
-  if (count == 0) return;
-  const auto distances =
-      nearest_positions(sample.points, {count, 3, std::move(faces)}, 1).distances;
-  sample.border_distances.assign(distances.flat().begin(), distances.flat().end());
+  // Unassigned cells are tissue, so they get a label too.
+  auto labels = sample.labels;
+  const auto unassigned = static_cast<Index>(sample.pieces.size());
+  std::ranges::replace(labels, kUnassigned, unassigned);
+  for (const auto [piece, other] : voxels.contacts(labels).labels) {
+    if (other < 0 && piece != unassigned) sample.pieces[piece].at_edge = true;
+  }
 }
 
 /// Each cell's connected piece of a domain, numbered within its sample.
@@ -128,16 +156,13 @@ std::vector<Index> find_pieces(const Categorical& samples, const Categorical& do
   return pieces;
 }
 
-void measure_sample(Sample& sample, const Categorical& domains, Layout layout,
+void measure_sample(Sample& sample, const Categorical& domains, const Graph& spatial, Layout layout,
                     std::size_t min_cells) {
-  const std::size_t count = number_by_size(sample.labels);
-  for (auto& members : rows_by_code(sample.labels, count)) {
-    sample.pieces.push_back({domains.codes[sample.cells[members[0]]], std::move(members)});
-  }
-  sample.border_distances.assign(sample.cells.size(), kNoValue);
-  sample.is_volume = layout == Layout::volume && sample.points.cols() == 3;
+  gather_pieces(sample, domains);
+  sample.is_volume = is_volume(sample.points, layout);
   if (sample.spacing > 0 && sample.is_volume) measure_volume(sample);
-  if (sample.spacing > 0 && !sample.is_volume) measure_flat(sample, layout, min_cells);
+  if (sample.spacing > 0 && !sample.is_volume)
+    measure_flat(sample, domains, spatial, layout, min_cells);
   for (Piece& piece : sample.pieces) {
     if (piece.members.size() >= min_cells) measure_spread(sample, piece);
   }
@@ -191,40 +216,39 @@ Shapes measure_shapes(const Dataset& dataset, const Categorical& domains,
   parallel_for(samples.size(), [&](std::size_t at) {
     samples[at] = {cells[at], take_rows(dataset.coordinates, cells[at]), spatial.spacing[at]};
     samples[at].labels = take(pieces, cells[at]);
-    measure_sample(samples[at], domains, spatial.layouts[at], min_cells);
+    measure_sample(samples[at], domains, spatial.graph, spatial.layouts[at], min_cells);
   });
 
   const double um = dataset.um_per_unit.value_or(1);
   const Text unit = length_unit(dataset.um_per_unit);
   Shapes shapes{.composition = cell_composition(dataset.samples, domains),
-                .cell_instances = std::vector<Index>(dataset.size(), kUnassigned),
-                .border_distances = std::vector<double>(dataset.size(), kNoValue)};
+                .cell_instances = std::vector<Index>(dataset.size(), kUnassigned)};
   add_amounts(shapes.composition, "area", samples, &Piece::area, um * um);
   add_amounts(shapes.composition, "volume", samples, &Piece::volume, um * um * um);
   std::vector<Count> counts(shapes.composition.rows());
   TidyRows<Count, Text, Text, Count, double, double, double, double, double, Count, double, double,
-           double, double, Text>
+           double, double, Text, Count>
       rows({"instance", "sample", "domain", "n_cells", "x", "y", "z", "area", "perimeter",
-            "n_holes", "elongation", "thickness", "thickness_iqr", "volume", "length_unit"});
+            "n_holes", "elongation", "thickness", "thickness_iqr", "volume", "length_unit",
+            "at_edge"});
   for (Index at = 0; at < static_cast<Index>(samples.size()); ++at) {
     Sample& sample = samples[at];
     shapes.to_pixels.push_back(map_to_pixels(dataset, cells[at]));
     std::stable_sort(sample.pieces.begin(), sample.pieces.end(),
                      [](const Piece& a, const Piece& b) { return a.domain < b.domain; });
     for (Piece& piece : sample.pieces) {
-      const bool is_instance = piece.members.size() >= min_cells;
+      if (piece.members.size() < min_cells) continue;
       for (const Index member : piece.members) {
-        shapes.border_distances[sample.cells[member]] = um * sample.border_distances[member];
-        if (is_instance) shapes.cell_instances[sample.cells[member]] = shapes.instances.size();
+        shapes.cell_instances[sample.cells[member]] = shapes.instances.size();
       }
-      if (!is_instance) continue;
       divide_positions(piece, input_unit(dataset, at));
       shapes.instances.push_back({at, piece.domain, std::move(piece.outline)});
       ++counts[at * domains.levels.size() + piece.domain];
       rows.add(shapes.instances.size(), dataset.samples.levels[at], domains.levels[piece.domain],
                piece.members.size(), piece.center[0], piece.center[1], piece.center[2],
                um * um * piece.area, um * piece.perimeter, piece.holes, piece.elongation,
-               um * piece.thickness, um * piece.thickness_iqr, um * um * um * piece.volume, unit);
+               um * piece.thickness, um * piece.thickness_iqr, um * um * um * piece.volume, unit,
+               piece.at_edge);
     }
   }
   shapes.measures = rows.finish();

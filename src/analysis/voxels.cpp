@@ -218,4 +218,33 @@ double Voxels::volume(std::size_t voxel) const {
   return step_ * step_ * (position({0, 0, z + 0.5})[2] - position({0, 0, z - 0.5})[2]);
 }
 
+std::vector<double> Voxels::cell_volumes(std::size_t count) const {
+  std::vector<double> volumes(count);
+  for (std::size_t voxel = 0; voxel < cells_.size(); ++voxel) {
+    if (cells_[voxel] >= 0) volumes[cells_[voxel]] += volume(voxel);
+  }
+  return volumes;
+}
+
+Contacts Voxels::contacts(std::span<const Index> labels) const {
+  const auto label_at = [&](std::size_t voxel) {
+    return cells_[voxel] < 0 ? kUnassigned : labels[cells_[voxel]];
+  };
+  Contacts contacts;
+  std::vector<double> faces;
+  for (std::size_t voxel = 0; voxel + box_.stride(2) < box_.size(); ++voxel) {
+    const Index own = label_at(voxel);
+    for (const int axis : {0, 1, 2}) {
+      const Index other = label_at(voxel + box_.stride(axis));
+      if (other == own) continue;
+      Point3 place = box_.place_of(voxel);
+      place[axis] += 0.5;
+      faces.append_range(position(place));
+      contacts.labels.push_back({std::max(own, other), std::min(own, other)});
+    }
+  }
+  contacts.points = {contacts.labels.size(), 3, std::move(faces)};
+  return contacts;
+}
+
 }  // namespace parcella

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "parcella/core/matrix.hpp"
+#include "analysis/contacts.hpp"
 
 namespace parcella {
 
@@ -40,6 +40,11 @@ class Voxels {
   /// A place in the box, where voxels have their centres at whole numbers, in the points' space.
   Point3 position(const Point3& place) const;
   double volume(std::size_t voxel) const;
+
+  /// The space that each of the `count` cells has.
+  std::vector<double> cell_volumes(std::size_t count) const;
+  /// The faces between voxels whose cells differ in their `labels`.
+  Contacts contacts(std::span<const Index> labels) const;
 
  private:
   void lay_grid(const Matrix<double>& points);

@@ -1,6 +1,7 @@
 #include "parcella/core/error.hpp"
 #include "parcella/store/analysis_files.hpp"
 #include "parcella/workflow/analyses.hpp"
+#include "parcella/workflow/profiles.hpp"
 #include "store/cohort_folder.hpp"
 #include "store/summary_files.hpp"
 
@@ -14,7 +15,10 @@ Summaries find_summaries(const CompareResultOptions& options, Journal& journal,
   if (!is_cohort_folder(folder)) {
     Study study(options.study, Need::measurements, journal, call);
     const auto stage = journal.stage("summaries");
-    return study.summaries(study.shapes(options.shapes));
+    auto zones = summarize_zones(study, options.axes, options.cell_types, journal);
+    Summaries summaries = study.summaries(study.shapes(options.shapes));
+    summaries.zones = std::move(zones);
+    return summaries;
   }
   Record idle = changed_settings(options.study);
   idle.erase("folder");
@@ -23,7 +27,10 @@ Summaries find_summaries(const CompareResultOptions& options, Journal& journal,
     fail("a cohort is compared from its stored summaries; leave out `{}`", idle.begin()->first);
   }
   require_finished({folder});
-  return read_summaries(folder);
+  Summaries summaries = read_summaries(folder);
+  summaries.zones =
+      summarize_cohort_zones(options.study, options.axes, options.cell_types, journal, call);
+  return summaries;
 }
 
 }  // namespace
@@ -33,7 +40,11 @@ OptionTable options_of(CompareResultOptions& options) {
          OptionTable{{"samples",
                       &options.sheet,
                       "A table with a column sample and further columns to compare by",
-                      {.is_path = true}}};
+                      {.is_path = true}},
+                     {"cell_types", &options.cell_types,
+                      "The column of cell types whose densities are compared along a margin or "
+                      "depth; by default one named like cell_type"}} +
+         options_of(options.axes);
 }
 
 Comparison compare_result(const CompareResultOptions& options, Journal& journal,

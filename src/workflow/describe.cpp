@@ -1,7 +1,9 @@
 #include "parcella/core/error.hpp"
 #include "parcella/methods/colors.hpp"
+#include "parcella/readers/gmt.hpp"
 #include "parcella/store/analysis_files.hpp"
 #include "parcella/workflow/analyses.hpp"
+#include "parcella/workflow/profiles.hpp"
 
 namespace parcella {
 namespace {
@@ -12,6 +14,19 @@ void describe_composition(Study& study, const DescribeOptions& options, Analysis
   files.add_cell_groups(study.dataset(), study.domains());
   if (options.cell_types.empty() && study.cell_type_column().empty()) return;
   files.add_table("cell_types.csv", study.enrichment(options.cell_types));
+}
+
+void describe_axes(Study& study, const DescribeOptions& options, AnalysisFiles& files,
+                   Journal& journal) {
+  for (const Axis& axis : find_axes(study, options.axes, journal)) {
+    const auto stage = journal.stage(axis.name);
+    const Profiles found = profile_along(study, axis, options.cell_types, options.measured);
+    files.add_cell_table(fmt::format("cell_{}s.csv", axis.name), study.dataset(),
+                         cell_columns(axis));
+    files.add_table(axis.name + "_bands.csv", found.bands);
+    files.add_table(axis.name + "_profile.csv", found.profile);
+    if (!found.features.empty()) files.add_table(axis.name + "_features.csv", found.features);
+  }
 }
 
 void describe_markers(Study& study, const DescribeOptions& /*options*/, AnalysisFiles& files) {
@@ -32,7 +47,9 @@ void describe_shapes(Study& study, const DescribeOptions& options, AnalysisFiles
   Table cells;
   cells.set("domain", study.domains());
   cells.set("instance", std::move(instances));
-  cells.set("border_distance", shapes.border_distances);
+  for (const auto& [name, column] :
+       measure_distances(study.dataset(), study.domains(), study.spatial()))
+    cells.set(name, column);
   files.add_cell_table("cell_instances.csv", study.dataset(), cells);
   if (!study.has_values()) return;
   files.add_table("instance_expression.csv", study.instance_expression(shapes, options.measured));
@@ -82,6 +99,10 @@ OptionTable options_of(DescribeOptions& options) {
              {"skip", &options.skipped, "Parts to leave out", {.among = parts}},
              {"cell_types", &options.cell_types,
               "The column of cell types; by default one named like cell_type"},
+             {"gene_sets",
+              &options.gene_sets,
+              "A GMT file of gene sets to score in each domain",
+              {.is_path = true}},
              {"outline_scale",
               &options.outline_scale,
               "The image's pixels per unit of the coordinates, for the outlines, where the input "
@@ -89,23 +110,29 @@ OptionTable options_of(DescribeOptions& options) {
               {kPositive, "scale"}},
              {"measure",
               &options.measured,
-              "The features to average per instance. By default a whole panel of up to 100, or "
-              "each domain's ten best markers",
+              "The features to average per instance and along profiles. By default a whole panel "
+              "of up to 100, or the most telling genes",
               {.python = "features"}},
              {"embedding",
               &options.embedding,
               "An entry of obsm. By default what the method worked on",
               {},
               "Trajectory"}} +
-         options_of(options.trajectory) + options_of(options.stack);
+         options_of(options.trajectory) + options_of(options.axes) + options_of(options.stack);
 }
 
 Names describe_result(const DescribeOptions& options, Journal& journal, const Invocation& call) {
   check_ranges(options);
+  const GeneSets sets = options.gene_sets.empty() ? GeneSets() : read_gmt(options.gene_sets);
   AnalysisFiles files(options.study.folder, options.study.domains, journal);
   Study study(options.study, Need::measurements, journal, call);
   if (!study.has_values()) journal.note("The result has no measurements, so no markers");
+  describe_axes(study, options, files, journal);
   describe_composition(study, options, files);
+  if (!sets.empty()) {
+    files.add_table("gene_sets.csv",
+                    score_gene_sets(study.dataset(), study.markers(), sets, journal));
+  }
   for (const Part& part : kParts) {
     if (contains(options.skipped, part.name)) continue;
     const auto stage = journal.stage(part.name);

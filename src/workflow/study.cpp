@@ -39,6 +39,16 @@ TissueOptions following_run(const Record& run_settings, const Record& given, boo
   return options;
 }
 
+bool varies_within(const Categorical& column, const Categorical& samples) {
+  std::vector<Index> seen(samples.levels.size(), kUnassigned);
+  for (std::size_t cell = 0; cell < column.size(); ++cell) {
+    if (column.codes[cell] < 0) continue;
+    const Index earlier = std::exchange(seen[samples.codes[cell]], column.codes[cell]);
+    if (earlier >= 0 && earlier != column.codes[cell]) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 OptionTable options_of(StudyOptions& options) {
@@ -129,10 +139,19 @@ Table Study::autocorrelation() {
 
 std::string Study::cell_type_column() const {
   const std::string used = run_input("obs/");
-  for (const std::string& name : dataset().annotations.names()) {
-    if (used.empty() ? fold(name) == "celltype" : name == used) return name;
+  if (dataset().annotations.find(used) != nullptr) return used;
+  std::string best;
+  for (const auto& [name, values] : dataset().annotations) {
+    const int likeness = cell_type_likeness(name);
+    if (likeness <= cell_type_likeness(best)) continue;
+    // Under a looser name may be a type's score, or the sample's phenotype.
+    const bool is_text =
+        std::holds_alternative<Categorical>(values) || std::holds_alternative<Names>(values);
+    if (fold(name) == "celltype" ||
+        (is_text && varies_within(to_categorical(values), dataset().samples)))
+      best = name;
   }
-  return {};
+  return best;
 }
 
 Table Study::enrichment(const std::string& cell_types) const {
@@ -153,10 +172,6 @@ Table Study::instance_expression(const Shapes& shapes, const Names& features) {
 
 Summaries Study::summaries(const Shapes& shapes) const {
   return summarize(dataset(), domains_, shapes, kind(), journal_);
-}
-
-Comparison Study::compare(const Shapes& shapes, const CompareOptions& options) const {
-  return parcella::compare(summaries(shapes), options, journal_);
 }
 
 Evaluation Study::evaluate(const std::string& truth) {

@@ -146,7 +146,8 @@ def test_values_are_shares_medians_and_pseudobulk(cohort):
     obs = cohort.obs
     shares = pd.crosstab(obs["sample"].astype(str), obs["truth"], normalize="index")
     assert values["region_5", "cell_share"].to_list() == pytest.approx(list(shares["region_5"]))
-    areas = pc.tl.instances(cohort.copy(), key="truth").groupby(["domain", "sample"])["area"]
+    whole = pc.tl.instances(cohort.copy(), key="truth").query("at_edge == 0")
+    areas = whole.groupby(["domain", "sample"])["area"]
     assert values["region_2", "area"].to_list() == pytest.approx(list(areas.median()["region_2"]))
     bulk = cohort.to_df()[(obs["sample"] == "sample_3") & (obs["truth"] == "region_1")].sum()
     expected = np.log2(1 + 1e6 * bulk["gene_7"] / bulk.sum())

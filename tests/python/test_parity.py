@@ -25,6 +25,7 @@ KEYWORDS = {
     "exclude": ["gene_1", "gene_2"],
     "min_counts": 20,
 }
+SETS = {"early": ["gene_3", "gene_4"], "late": ["gene_50", "gene_51", "other"]}
 TEXTS = ["sample", "domain", "neighbor", "domain_a", "domain_b", "best_domain", "group"]
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -46,8 +47,11 @@ def source(tmp_path_factory):
 def folder(cli, source):
     out = source.parent / "out"
     cli("scgp", source, "-o", out, "-k", 3, *FLAGS)
-    cli("describe", out, "--root", "1")
-    cli("compare", out, "--by", "condition")
+    sets = source.parent / "sets.gmt"
+    sets.write_text("".join("\t".join([name, "", *genes]) + "\n" for name, genes in SETS.items()))
+    axes = ["--margin", "1", "--depth", "2,3"]
+    cli("describe", out, "--root", "1", "--gene-sets", sets, *axes)
+    cli("compare", out, "--by", "condition", *axes)
     cli("evaluate", out, "--truth", "truth")
     return out
 
@@ -77,20 +81,40 @@ def assert_same(frame, file):
     [
         ("markers", pc.tl.markers),
         ("domains", pc.tl.overview),
+        ("pseudobulk", pc.tl.pseudobulk),
         ("borders", pc.tl.borders),
         ("autocorrelation", pc.tl.autocorrelation),
-        ("cell_types", pc.tl.enrichment),
+        ("cell_types", pc.tl.cell_types),
+        ("gene_sets", lambda cells: pc.tl.gene_sets(cells, SETS)),
         ("composition", pc.tl.composition),
         ("instances", pc.tl.instances),
         ("instance_expression", pc.tl.instance_expression),
         ("paga", lambda cells: pc.tl.trajectory(cells, root=1).paga),
         ("pseudotime_groups", lambda cells: pc.tl.trajectory(cells, root=1).groups),
-        ("comparison", lambda cells: pc.tl.compare(cells, by="condition")),
+        ("comparison", lambda cells: pc.tl.compare(cells, by="condition", margin=1, depth=[2, 3])),
         ("evaluation", lambda cells: pc.tl.evaluate(cells, truth="truth")),
     ],
 )
 def test_an_analysis_is_the_same(cells, folder, file, analyse):
     assert_same(analyse(cells), folder / f"{file}.csv")
+
+
+def test_margins_depth_and_distances_are_the_same(cells, folder):
+    for axis, found in {
+        "margin": pc.tl.margins(cells, 1),
+        "depth": pc.tl.depth(cells, 2, 3),
+    }.items():
+        for name, table in found._asdict().items():
+            assert_same(table, folder / f"{axis}_{name}.csv")
+    pc.tl.instances(cells)
+    for file, columns in {
+        "margins": ["distance_to_1", "1_band"],
+        "depths": ["relative_depth", "depth_band"],
+        "instances": ["border_distance", "edge_distance"],
+    }.items():
+        written = pd.read_csv(folder / f"cell_{file}.csv")[columns]
+        ours = cells.obs[columns].reset_index(drop=True).astype(written.dtypes)
+        pd.testing.assert_frame_equal(ours, written)
 
 
 def test_the_runs_settings_matter_here_and_can_be_overridden(cli, cells, folder):

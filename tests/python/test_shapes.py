@@ -69,8 +69,6 @@ def test_noisy_outlines_agree_with_shapely(layout):
     own = outlines[assigned["instance"].to_numpy(int) - 1]
     cells = shapely.points(points[codes >= 0])
     assert shapely.contains(own, cells).all()
-    distances = shapely.distance(shapely.boundary(own), cells)
-    np.testing.assert_allclose(assigned["border_distance"], distances, atol=1e-5)
     assert adata.obs.loc[codes < 0, ["instance", "border_distance"]].isna().all().all()
 
 
@@ -87,6 +85,66 @@ def test_instances_are_the_connected_components():
     means = pc.tl.instance_expression(adata, features="1")
     expected = pd.Series(values[:, 1]).groupby(adata.obs["instance"].array).mean()
     assert means["mean"].to_list() == pytest.approx(expected.to_list())
+
+
+def spots(points, centers, radius):
+    return (np.linalg.norm(points[:, None] - centers, axis=2) < radius).any(axis=1)
+
+
+def instances_of(points, is_inside):
+    found = pc.tl.instances(tissue(points, np.where(is_inside, "in", "out")))
+    return found.query("domain == 'in'"), found.query("domain == 'out'")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("radius", "apart"), [(5, 1.9), (8, 1.9), (12, 1.6)])
+def test_touching_discs_are_split_at_their_neck(layout, radius, apart):
+    points = scatter(layout, 80, 40)
+    centers = [[15, 18] + step * apart * radius * np.array([0.995, 0.1]) for step in range(3)]
+    for count in (1, 2, 3):
+        discs, _ = instances_of(points, spots(points, centers[:count], radius))
+        whole = shapely.union_all(shapely.buffer(shapely.points(centers[:count]), radius)).area
+        assert discs["area"].to_list() == pytest.approx([whole / count] * count, rel=0.2)
+        np.testing.assert_allclose(discs.sort_values("x")[["x", "y"]], centers[:count], atol=1.5)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("width", [4, 6, 10])
+def test_a_long_tubule_stays_one(layout, width):
+    points = scatter(layout, 120, 40)
+    x = np.arange(10, 110)
+    course = shapely.LineString(np.c_[x, 20 + 8 * np.sin(x / 9)])
+    tubules, _ = instances_of(points, shapely.distance(course, shapely.points(points)) < width / 2)
+    assert len(tubules) == 1
+
+
+def test_the_stroma_between_discs_stays_one():
+    points = scatter("cells", 90, 90)
+    discs, stroma = instances_of(points, spots(points, 30 * lattice(4, 4) - 15, 11))
+    assert (len(discs), len(stroma)) == (16, 1)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_tissues_edge_flags_an_instance_but_a_gap_does_not(layout):
+    points = scatter(layout, 70, 40)
+    points = points[~spots(points, [[58, 20]], 5)]
+    discs, _ = instances_of(points, spots(points, [[2, 20], [25, 20], [50, 20]], 8))
+    assert discs.sort_values("x")["at_edge"].to_list() == [1, 0, 0]
+
+
+def test_cut_instances_tell_no_size_but_a_layer_tells_its_thickness():
+    points = scatter("cells", 60, 40)
+    discs = spots(points, [[0, 10], [60, 10], [30, 10]], 7)
+    domains = np.select([discs, points[:, 1] > 30], ["disc", "layer"], "rest")
+    samples = np.repeat(["a", "b"], len(points))
+    adata = tissue(np.tile(points, (2, 1)), np.tile(domains, 2), sample=samples, group=samples)
+    with pytest.warns(UserWarning, match="too few replicates"):
+        means = pc.tl.compare(adata, by="group").set_index(["domain", "measure"])["mean_a"]
+    assert means["disc", "area"] == pytest.approx(49 * np.pi, rel=0.05)
+    assert means["disc", "thickness"] == pytest.approx(14, rel=0.05)
+    assert means["disc", "per_1000_cells"] == pytest.approx(3000 / len(points))
+    assert means["layer", "thickness"] == pytest.approx(10, rel=0.05)
+    assert "area" not in means["layer"]
 
 
 def test_a_gap_parts_instances_and_has_no_area():

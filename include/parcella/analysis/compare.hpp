@@ -37,7 +37,9 @@ OptionTable options_of(CompareOptions& options);
 
 /// `family` is "share", "instance" or "expression". `measure` is, in that order, cell_share,
 /// area_share or volume_share; the instances' density (per mm²), per_1000_cells, or median area,
-/// perimeter, elongation, thickness or volume; or a feature's name.
+/// perimeter, elongation, thickness or volume; or a feature's name. With zones there are also the
+/// families margin_density, margin_expression, depth_density and depth_expression, whose measures
+/// read "CD8 in core" or "CD8 gradient".
 struct Comparison {
   /// by, family, domain, measure, test, group_a, group_b, n_replicates, n_a, n_b, mean_a, mean_b,
   /// difference (b - a), effect, effect_type, statistic, p_value, p_adjusted, note. For a trend, a

@@ -19,7 +19,8 @@ struct Polygon {
   std::vector<Ring> holes;
 };
 
-/// A connected piece of one domain in one sample, such as a glomerulus.
+/// A connected piece of one domain in one sample, such as a glomerulus. Round structures that touch
+/// are split at their neck.
 struct Instance {
   Index sample = 0;
   Index domain = 0;
@@ -39,15 +40,13 @@ struct Shapes {
   std::vector<Instance> instances;  ///< By sample, then domain, then falling size.
   /// A row for each of those: instance (from 1), sample, domain, n_cells, x, y, z (its centre, in
   /// the input's coordinates), area, perimeter, n_holes, elongation, thickness, thickness_iqr,
-  /// volume, length_unit.
+  /// volume, length_unit, at_edge (1 if the tissue's outer edge cuts it).
   Table measures;
   /// sample, domain, n_cells, cell_share, area, area_share, volume, volume_share, n_instances,
   /// length_unit: a row for every pair.
   Table composition;
   std::vector<AffineMap> to_pixels;   ///< Per sample, from its outlines to its image.
   std::vector<Index> cell_instances;  ///< Per cell, a position in `instances` or kUnassigned.
-  std::vector<double>
-      border_distances;  ///< Per cell, to its piece's outline; NaN without a domain.
 };
 
 /// An outline runs halfway between the cells on its two sides, and half a cell beyond the tissue's

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "parcella/analysis/margins.hpp"
 #include "parcella/workflow/study.hpp"
 
 // Each opens a result folder, and adds its files to it: all of them, or none.
@@ -9,6 +10,8 @@ struct DescribeOptions {
   StudyOptions study;
   Names skipped;
   std::string cell_types;
+  std::string gene_sets;
+  AxisOptions axes;
   ShapeOptions shapes;
   std::optional<double> outline_scale;
   Names measured;
@@ -27,6 +30,8 @@ struct CompareResultOptions {
   StudyOptions study;
   CompareOptions compare;
   std::string sheet;
+  std::string cell_types;
+  AxisOptions axes;
   ShapeOptions shapes;
 };
 

@@ -69,7 +69,6 @@ class Study {
   Shapes shapes(const ShapeOptions& options);
   Table instance_expression(const Shapes& shapes, const Names& features);
   Summaries summaries(const Shapes& shapes) const;
-  Comparison compare(const Shapes& shapes, const CompareOptions& options) const;
   Evaluation evaluate(const std::string& truth);
 
   /// The named one; by default the method's own or the run's input. Without those, or where

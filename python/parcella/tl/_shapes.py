@@ -15,7 +15,7 @@ from parcella._options import (
     keywords,
 )
 from parcella._palette import colors_of
-from parcella._results import store
+from parcella._results import store, store_columns
 from parcella._study import studying
 from parcella._tables import to_frame
 
@@ -47,15 +47,17 @@ def instances(
 ) -> pd.DataFrame:
     """Each connected piece of a domain, with its area, perimeter, elongation and thickness.
 
-    Writes each cell's `instance` and `border_distance` to `obs`, after `key` and an underscore
-    unless `key` is "domain".
+    Round structures that touch are split at their neck. `at_edge` marks those that the tissue's
+    edge cuts. Writes each cell's `instance`, `border_distance` (to another domain) and
+    `edge_distance` to `obs`, after `key` and an underscore unless `key` is "domain".
     """
     with studying(adata, key, options) as study:
         shapes = _shapes(study, min_cells)
+        distances = to_frame(study.distances())
     rows = shapes.cell_instances()
     numbers = pd.arrays.IntegerArray(rows + 1, rows < 0)
     store(adata, "obs", _core.added_key(key, "instance"), numbers, key)
-    store(adata, "obs", _core.added_key(key, "border_distance"), shapes.border_distances(), key)
+    store_columns(adata, distances.rename(columns=lambda name: _core.added_key(key, name)), key)
     return to_frame(shapes.measures)
 
 

@@ -13,6 +13,7 @@ from parcella._options import (
     keywords,
 )
 from parcella._results import run_notes, store
+from parcella._slots import store_paga
 from parcella._study import library_settings, studying
 from parcella._tables import to_frame
 
@@ -38,7 +39,8 @@ def trajectory(
     """PAGA and, given a root, diffusion pseudotime, which goes to `obs["pseudotime"]`.
 
     Works on `obsm[use_rep]`; by default on SGAE's embedding if SGAE found the domains, and else on
-    the features that the methods cluster.
+    the features that the methods cluster. PAGA also goes to `uns["paga"]`, for `sc.pl.paga`, unless
+    that is your own.
     """
     settings = {
         "root": root,
@@ -50,7 +52,9 @@ def trajectory(
         found = study.trajectory(name, settings)
     if (times := found.pseudotime()).size:
         store(adata, "obs", _core.added_key(key, "pseudotime"), times, key)
-    return Trajectory(to_frame(found.paga), to_frame(found.groups))
+    paga = to_frame(found.paga)
+    store_paga(adata, key, paga)
+    return Trajectory(paga, to_frame(found.groups))
 
 
 @keywords("describe")
