@@ -126,7 +126,7 @@ def test_a_large_image_is_read_from_its_pyramid(tmp_path):
 
 def test_outlines_and_opacity(tmp_path):
     Image.fromarray(PHOTO).save(tmp_path / "a.png")
-    [filled] = pc.pl.domains(cells(), image=tmp_path / "a.png", opacity=0.2)
+    [filled] = pc.pl.domains(cells(), image=tmp_path / "a.png", alpha=0.2)
     [outlined] = pc.pl.domains(cells(), image=tmp_path / "a.png", outlines=True)
     assert filled.images[1].get_alpha() == 0.2
     covered = [np.asarray(ax.images[1].get_array())[..., 3] > 0 for ax in (filled, outlined)]

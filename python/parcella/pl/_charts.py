@@ -1,121 +1,144 @@
-"""The marker heat map, the composition, and the evidence for the number of domains."""
+"""What the domains are made of, and the evidence for their number."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from parcella import _core, _keys
-from parcella._options import CellOptions, ValueOptions, as_names
+from parcella import _core, _keys, tl
+from parcella._options import as_names
 from parcella._results import run_notes
+from parcella._study import studying
 from parcella._tables import to_frame
+from parcella.pl._elements import ChartOptions, chart_parts, heat_map, ranked_bars, stacked_bars
 from parcella.pl._figure import (
+    ROW_INCHES,
+    ColorMap,
+    FigureOptions,
+    Palette,
     Selection,
-    Target,
-    add_legend,
     domain_label,
-    figure_of,
-    legend_width,
     panels,
+    recolor,
     select,
 )
 from parcella.pl._labelled import labelled
-
-_ROW_INCHES = 0.2
-_LETTER_INCHES = 0.065
 
 
 def markers(
     adata: AnnData,
     *,
     features: str | Sequence[str] = (),
-    key: str = _keys.DOMAIN,
-    ax: Axes | None = None,
-    save: Target = None,
-    **options: Unpack[ValueOptions],
+    cmap: ColorMap = "RdBu_r",
+    **options: Unpack[ChartOptions],
 ) -> Axes:
     """Each domain's mean of its best markers, or of `features`, against the mean of all cells."""
+    key, colors, figure, rest = chart_parts(adata, options)
     named = as_names(features)
-    cells = labelled(adata, key, options, with_values=True)
+    cells = labelled(adata, key, rest, with_values=True)
     names, means = _core.profile_markers(cells.dataset, cells.domains, cells.kind, named, cells.job)
     if not names:
         raise ValueError("no feature marks a domain; name some with `features`")
-    labels = [domain_label(name) for name in cells.domains.levels]
+    table = pd.DataFrame(means, cells.domains.levels, names)
     limit = 2 if np.nanmax(np.abs(means)) > 1.25 else 1
-    inches = (
-        _ROW_INCHES * len(names) + _LETTER_INCHES * max(map(len, labels)) + 1.2,
-        max(1.2, _ROW_INCHES * len(labels)) + _LETTER_INCHES * max(map(len, names)) + 0.3,
-    )
-    with panels(1, inches, ax, save) as [ax]:
-        mesh = ax.pcolormesh(means, cmap="RdBu_r", vmin=-limit, vmax=limit, ec="white", lw=0.4)
-        for row, color in enumerate(cells.colors):
-            ax.add_patch(Rectangle((-1, row + 0.1), 0.7, 0.8, facecolor=color))
-        ax.set(xlim=(-1, len(names)), ylim=(len(labels), 0))
-        ax.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90)
-        ax.set_yticks(np.arange(len(labels)) + 0.5, labels)
-        ax.tick_params(length=0)
-        ax.spines[:].set_visible(False)
-        figure_of(ax).colorbar(
-            mesh, label="Mean (z-score)", pad=0.02, aspect=12, shrink=min(1, 7 / len(labels))
-        )
-    return ax
+    return heat_map(table, colors, "Mean (z-score)", cmap, (-limit, limit), figure)
+
+
+def gene_sets(
+    adata: AnnData,
+    sets: str | os.PathLike[str] | Mapping[str, Sequence[str]],
+    *,
+    n_sets: int = 5,
+    cmap: ColorMap = "RdBu_r",
+    **options: Unpack[ChartOptions],
+) -> Axes:
+    """The scores of each domain's `n_sets` highest gene sets, from a GMT file or a mapping."""
+    key, colors, figure, rest = chart_parts(adata, options)
+    table = tl.gene_sets(adata, sets, key=key, **rest)
+    shown = table.groupby("domain", sort=False).head(n_sets).sort_values("score", ascending=False)
+    scores = table.pivot(index="domain", columns="gene_set", values="score")
+    scores = scores.loc[
+        table["domain"].unique(), shown.drop_duplicates("gene_set").sort_index()["gene_set"]
+    ]
+    limit = np.nanmax(np.abs(scores))
+    return heat_map(scores, colors, "Score", cmap, (-limit, limit), figure)
+
+
+def borders(adata: AnnData, *, cmap: ColorMap = "Blues", **options: Unpack[ChartOptions]) -> Axes:
+    """A row per domain, with the per cent of its border that it shares with each other."""
+    key, colors, figure, rest = chart_parts(adata, options)
+    with studying(adata, key, rest) as study:
+        table, names = to_frame(study.borders()), study.domains.levels
+    shares = table.pivot(index="domain", columns="neighbor", values="share")
+    percents = 100 * shares.reindex(index=names, columns=names).rename(columns=domain_label)
+    return heat_map(percents, colors, "Of its border (%)", cmap, (0, None), figure)
 
 
 def composition(
-    adata: AnnData,
-    *,
-    samples: Selection = None,
-    key: str = _keys.DOMAIN,
-    ax: Axes | None = None,
-    save: Target = None,
-    **options: Unpack[CellOptions],
+    adata: AnnData, *, samples: Selection = None, **options: Unpack[ChartOptions]
 ) -> Axes:
     """Each domain's share of each sample's assigned cells, with the samples in the given order."""
-    most_labelled = 60
-    cells = labelled(adata, key, options, with_values=False)
+    key, colors, figure, rest = chart_parts(adata, options)
+    cells = labelled(adata, key, rest, with_values=False)
     table = to_frame(_core.cell_composition(cells.dataset.samples, cells.domains))
     shown = select(cells.dataset.samples.levels, samples, "sample")
-    shares = table.pivot(index="sample", columns="domain", values="cell_share").loc[shown].fillna(0)
-    legend = dict(zip(map(domain_label, cells.domains.levels), cells.colors, strict=True))
-    is_labelled = len(shown) <= most_labelled
-    rows = max(min(len(shown), most_labelled), 0.85 * min(len(legend), 18))
-    inches = (3.5 + _LETTER_INCHES * max(map(len, shown)), _ROW_INCHES * rows + 0.6)
-    with panels(1, inches, ax, save, side=legend_width(list(legend))) as [ax]:
-        start = pd.Series(0.0, shares.index)
-        for name, color in zip(cells.domains.levels, cells.colors, strict=True):
-            end = start + shares[name]
-            if is_labelled:
-                ax.barh(range(len(shown)), shares[name], 0.8, start, color=color)
-            else:  # One shape per domain, since thousands of bars are slow to draw.
-                edges = np.repeat(np.arange(len(shown) + 1) - 0.5, 2)[1:-1]
-                ax.fill_betweenx(edges, start.repeat(2), end.repeat(2), color=color, lw=0)
-            start = end
-        ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of cells", yticks=[])
-        if is_labelled:
-            ax.set_yticks(range(len(shown)), shown)
-        else:
-            ax.set_ylabel(f"{len(shown):,} samples")
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        add_legend([ax], legend)
-    return ax
+    shares = table.pivot(index="sample", columns="domain", values="cell_share")
+    legend = {domain_label(name): colors[name] for name in cells.domains.levels}
+    return stacked_bars(shares.loc[shown, cells.domains.levels], legend, "samples", figure)
 
 
-def k_evidence(
-    adata: AnnData, *, key: str = _keys.DOMAIN, ax: Axes | None = None, save: Target = None
+def cell_types(
+    adata: AnnData, *, cell_types: str | None = None, **options: Unpack[ChartOptions]
 ) -> Axes:
+    """Each domain's make-up of cell types. Here `palette` colours the types."""
+    palette = options.pop("palette", None)
+    key, _, figure, rest = chart_parts(adata, options)
+    table = tl.cell_types(adata, cell_types=cell_types, key=key, **rest)
+    types = list(table["cell_type"].unique())
+    shares = table.pivot(index="domain", columns="cell_type", values="share")
+    shares = shares.loc[table["domain"].unique(), types].rename(index=domain_label)
+    return stacked_bars(shares, type_colors(types, palette), "domains", figure)
+
+
+def type_colors(names: list[str], palette: Palette) -> dict[str, str]:
+    return recolor(dict(zip(names, _core.domain_colors(names), strict=True)), palette)
+
+
+def overview(adata: AnnData, **options: Unpack[ChartOptions]) -> list[Axes]:
+    """Each domain's cells, the samples that have it, and its Moran's I."""
+    key, colors, figure, rest = chart_parts(adata, options)
+    table = tl.overview(adata, key=key, **rest)
+    labels = {"n_cells": "Cells", "n_samples": "Samples", "morans_i": "Moran's I"}
+    with panels(3, (1.9, ROW_INCHES * len(table) + 0.7), **figure) as axes:
+        for ax, (column, label) in zip(axes, labels.items(), strict=True):
+            ax.barh(table.index, table[column], color=[colors[name] for name in table["domain"]])
+            ax.set(xlabel=label, ylim=(len(table) - 0.5, -0.5), yticks=[])
+        axes[0].set_yticks(table.index, map(domain_label, table["domain"]))
+        axes[1].xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return axes
+
+
+def autocorrelation(
+    adata: AnnData, *, n_features: int = 25, **options: Unpack[ChartOptions]
+) -> Axes:
+    """The features with the highest Moran's I."""
+    key, _, figure, rest = chart_parts(adata, options)
+    table = tl.autocorrelation(adata, key=key, **rest).nlargest(n_features, "morans_i")
+    return ranked_bars(table.set_index("feature")["morans_i"], ["0.4"], "Moran's I", figure)
+
+
+def k_evidence(adata: AnnData, *, key: str = _keys.DOMAIN, **figure: Unpack[FigureOptions]) -> Axes:
     """The score of each number of domains, from a run that chose the number itself."""
     evidence = run_notes(adata, key).get("k_evidence")
     if evidence is None:
         raise ValueError(f"no run chose the number of domains in {key!r}; leave out `n_domains`")
     is_chosen = evidence.get("chosen", evidence["k"] == adata.obs[key].nunique())
-    with panels(1, (3.4, 2.3), ax, save) as [ax]:
+    with panels(1, (3.4, 2.3), **figure) as [ax]:
         ax.plot(evidence["k"], evidence["score"], "o-", color="0.5", markersize=3, linewidth=1)
         for k, score in evidence.loc[is_chosen.astype(bool), ["k", "score"]].to_numpy():
             ax.plot(k, score, "o", color="black")

@@ -1,13 +1,24 @@
 """A measure of each domain, between groups of samples."""
 
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
 
 from parcella import _keys
-from parcella._palette import palette
-from parcella.pl._figure import Selection, Target, domain_label, panels, select
+from parcella._palette import palette as stored_palette
+from parcella.pl._elements import draw_dots, draw_level, name_ticks
+from parcella.pl._figure import (
+    FigureOptions,
+    Palette,
+    Selection,
+    domain_label,
+    panels,
+    recolor,
+    select,
+)
 
 
 def comparison(
@@ -19,8 +30,8 @@ def comparison(
     domains: Selection = None,
     key: str = _keys.DOMAIN,
     ncols: int | None = None,
-    ax: Axes | None = None,
-    save: Target = None,
+    palette: Palette = None,
+    **figure: Unpack[FigureOptions],
 ) -> list[Axes]:
     """A panel per domain, with a dot per sample or donor and a line at each group's mean.
 
@@ -29,7 +40,7 @@ def comparison(
     replicates, tests
         What `pc.tl.compare` returned, with and without `per_replicate`. `tests` adds p-values.
     measure
-        Such as "cell_share", "area" or a feature's name.
+        Such as "cell_share", "area", a feature's name, or "CD8 T cell in core".
     """
     if "replicate" not in replicates:
         raise ValueError("`replicates` must come from pc.tl.compare(..., per_replicate=True)")
@@ -37,25 +48,17 @@ def comparison(
     points = replicates[replicates["measure"] == measure].astype({"domain": str, "group": str})
     shown = select(list(points["domain"].unique()), domains, "domain")
     groups = list(replicates["group"].astype(str).unique())
-    colors = palette(adata, key=key)
+    colors = recolor(stored_palette(adata, key=key), palette)
     is_share = points["family"].iloc[0] == "share"
-    is_crowded = max(map(len, groups)) > 7
-    with panels(len(shown), (0.7 + 0.45 * len(groups), 2.1), ax, save, ncols) as axes:
+    with panels(len(shown), (0.7 + 0.45 * len(groups), 2.1), ncols=ncols, **figure) as axes:
         for panel, domain in zip(axes, shown, strict=True):
             for x, group in enumerate(groups):
                 values = points.loc[
                     (points["domain"] == domain) & (points["group"] == group), "value"
                 ]
-                # Golden steps spread the dots evenly.
-                spread = 0.45 * ((0.5 + 0.618 * np.arange(len(values))) % 1 - 0.5)
-                panel.scatter(
-                    x + spread, values, 16, colors[domain], ec="0.2", lw=0.4, clip_on=False
-                )
-                panel.hlines(values.mean(), x - 0.32, x + 0.32, color="black", linewidth=1.2)
-            panel.set_xticks(range(len(groups)), groups)
-            if is_crowded:
-                panel.set_xticks(range(len(groups)), groups, rotation=40, ha="right")
-            panel.set_xlim(-0.6, len(groups) - 0.4)
+                draw_dots(panel, x, values, colors.get(domain, "0.6"))
+                draw_level(panel, x, values.mean())
+            name_ticks(panel, groups)
             panel.set_ylabel(measure.replace("_", " ").capitalize() if is_share else measure)
             panel.set_title(
                 "\n".join([domain_label(domain), *_verdicts(tests, domain, measure)]), size=8

@@ -4,18 +4,32 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypedDict
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, ListedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 Target = str | os.PathLike[str] | None
 Selection = str | int | Iterable[str | int] | None
 
+Palette = str | Sequence[Any] | Mapping[Any, Any] | None
+ColorMap = str | Colormap
+
+
+class FigureOptions(TypedDict, total=False):
+    title: str | Sequence[str] | None
+    figsize: tuple[float, float] | None
+    ax: Axes | None
+    save: Target
+
+
 DPI = 300
+ROW_INCHES = 0.2
+LETTER_INCHES = 0.065
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -41,26 +55,58 @@ _STYLE: Any = {
 def panels(
     count: int,
     size: tuple[float, float],
-    ax: Axes | None,
-    save: Target,
+    ax: Axes | None = None,
+    save: Target = None,
     ncols: int | None = None,
     side: float = 0,
+    title: str | Sequence[str] | None = None,
+    figsize: tuple[float, float] | None = None,
 ) -> Iterator[list[Axes]]:
     """`count` axes of `size` inches and `side` inches for a key, to be drawn on and then saved."""
     if ax is not None and count > 1:
         raise ValueError(f"`ax` holds one panel, but there are {count}; select one, or omit `ax`")
+    if not isinstance(title, str | None) and len(title) != count:
+        raise ValueError(f"`title` has {len(title)} texts for {count} panels; give one for each")
     with mpl.rc_context(_STYLE):
         if ax is None:
             ncols = min(count, ncols or (count if count <= 3 else math.ceil(math.sqrt(count))))
             nrows = math.ceil(count / ncols)
             inches = (ncols * size[0] + side, nrows * size[1])
-            figure = plt.figure(figsize=inches, layout="constrained")
+            figure = plt.figure(figsize=figsize or inches, layout="constrained")
             axes = [figure.add_subplot(nrows, ncols, i + 1) for i in range(count)]
         else:
             axes = [ax]
         yield axes
+        if isinstance(title, str) and count > 1:
+            figure_of(axes[0]).suptitle(title)
+        elif title is not None:
+            for panel, text in zip(axes, [title] if isinstance(title, str) else title, strict=True):
+                panel.set_title(text)
         if save is not None:
             figure_of(axes[0]).savefig(save, dpi=DPI, bbox_inches="tight")
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The `FigureOptions`, and the others."""
+    own = {name: options[name] for name in options if name in FigureOptions.__annotations__}
+    return own, {name: options[name] for name in options if name not in own}
+
+
+def recolor(colors: Mapping[str, str], palette: Palette) -> dict[str, str]:
+    """With the colours of a palette as scanpy takes it: by name, a list, or a colour map's name."""
+    if palette is None:
+        return dict(colors)
+    if isinstance(palette, Mapping):
+        named = {str(name): to_hex(color) for name, color in palette.items()}
+        return {name: named.get(name, color) for name, color in colors.items()}
+    if isinstance(palette, str):
+        scale = mpl.colormaps[palette]
+        is_qualitative = isinstance(scale, ListedColormap) and scale.N <= 20
+        count = scale.N if is_qualitative else len(colors)
+        palette = [scale(i if is_qualitative else i / max(count - 1, 1)) for i in range(count)]
+    if len(palette) == 0:
+        raise ValueError("`palette` has no colours; give some, or leave it out")
+    return {name: to_hex(palette[i % len(palette)]) for i, name in enumerate(colors)}
 
 
 def figure_of(ax: Axes) -> Figure:
@@ -86,13 +132,18 @@ def domain_label(name: str) -> str:
     return f"Domain {name}" if name.replace(".", "").isdigit() else name
 
 
+def length_label(name: str, unit: str, power: str = "") -> str:
+    """`unit` is a table's `length_unit`."""
+    return f"{name} ({'µm' if unit == 'um' else 'units'}{power})"
+
+
 def legend_columns(entries: int) -> int:
     return math.ceil(entries / 18)
 
 
 def legend_width(labels: Sequence[str]) -> float:
     """In inches."""
-    return legend_columns(len(labels)) * (0.45 + 0.065 * max(map(len, labels)))
+    return legend_columns(len(labels)) * (0.45 + LETTER_INCHES * max(map(len, labels)))
 
 
 def add_legend(axes: Sequence[Axes], colors: Mapping[str, str]) -> None:

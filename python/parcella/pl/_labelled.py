@@ -7,7 +7,6 @@ from typing import Any
 from anndata import AnnData
 
 from parcella import _core
-from parcella._palette import colors_of
 from parcella._study import studying
 
 
@@ -16,7 +15,6 @@ class Labelled:
     dataset: _core.Dataset
     kind: str
     domains: _core.Categorical
-    colors: list[str]
     job: _core.Job
     # By sample: an image, and its extent as imshow takes it.
     backdrops: dict[int, Any] = field(default_factory=dict)
@@ -24,5 +22,4 @@ class Labelled:
 
 def labelled(adata: AnnData, key: str, options: Mapping[str, Any], with_values: bool) -> Labelled:
     with studying(adata, key, options, "anything" if with_values else "nothing") as study:
-        colors = colors_of(study, adata, key)
-        return Labelled(study.dataset, study.kind, study.domains, colors, study.job)
+        return Labelled(study.dataset, study.kind, study.domains, study.job)
