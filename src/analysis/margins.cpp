@@ -29,14 +29,12 @@ class SampleBorders {
     if (!has_depth) points_ = Matrix<double>(points_.view().slice_cols(0, 2));
     if (spatial.spacing[sample] <= 0) return;
     if (has_depth) {
-      const Voxels voxels(points_);
-      contacts_ = voxels.contacts(filled_labels());
-      sizes_ = voxels.cell_volumes(cells.size());
+      sizes_ = voxels_.emplace(points_).cell_volumes(cells.size());
     } else {
-      const plane::Triangulation tissue(points_, spatial.spacing[sample], spatial.layouts[sample]);
-      contacts_ = tissue.contacts(filled_labels());
-      sizes_ = tissue.cell_areas();
+      sizes_ =
+          flat_.emplace(points_, spatial.spacing[sample], spatial.layouts[sample]).cell_areas();
     }
+    trace(labels_);
     const double factor = std::pow(um_, points_.cols());
     for (double& size : sizes_) size *= factor;
   }
@@ -67,43 +65,55 @@ class SampleBorders {
   }
 
   /// Of all cells, negative inside.
-  std::vector<double> signed_distances(const Domains& inside) const {
-    auto found = distances(first_indices(labels_.size()), border_of(inside));
+  std::vector<double> signed_distances(Index domain) const {
+    auto found = distances(first_indices(labels_.size()), border_of({domain}));
     for (const auto [distance, label] : std::views::zip(found, labels_)) {
-      if (inside.contains(label)) distance = -distance;
+      if (label == domain) distance = -distance;
     }
     return found;
   }
 
-  /// Each of two layers with the domains that lie beyond it, which are those whose cells mostly
-  /// see both layers in one direction.
-  std::array<Domains, 2> with_those_beyond(Index first, Index last) const {
-    constexpr std::size_t kMostProbes = 20'000;
-    std::array<Domains, 2> ends = {Domains{first}, Domains{last}};
-    const std::array borders = {border_of(ends[0]), border_of(ends[1])};
-    if (borders[0].empty() || borders[1].empty()) return ends;
-    const auto rows = Random(kDefaultSeed).sample(labels_.size(), kMostProbes);
-    const auto probes = take_rows(points_, rows);
-    const auto to_first = nearest_positions(probes, borders[0], 1);
-    const auto to_last = nearest_positions(probes, borders[1], 1);
-    std::map<Index, std::array<int, 3>> votes;  // Beyond the first, beyond the last, and all.
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      double product = 0;
-      for (std::size_t axis = 0; axis < probes.cols(); ++axis) {
-        product += (borders[0](to_first.indices(i, 0), axis) - probes(i, axis)) *
-                   (borders[1](to_last.indices(i, 0), axis) - probes(i, axis));
-      }
-      auto& own = votes[labels_[rows[i]]];
-      if (product > 0) ++own[to_first.distances(i, 0) < to_last.distances(i, 0) ? 0 : 1];
-      ++own[2];
+  /// The layers from `first` to `last`: their path in the tree that spans the longest borders.
+  /// Empty if no borders join them.
+  std::vector<Index> layers_between(Index first, Index last) const {
+    std::map<std::array<Index, 2>, std::size_t> lengths;
+    for (const auto& pair : contacts_.labels) {
+      if (pair[1] >= 0) ++lengths[pair];
     }
-    for (const auto& [domain, own] : votes) {
-      if (domain < 0 || domain == first || domain == last) continue;
-      for (const int end : {0, 1}) {
-        if (2 * own[end] > own[2]) ends[end].insert(domain);
+    std::map<Index, Index> next = {{last, last}};  // Prim's algorithm.
+    while (!next.contains(first)) {
+      std::size_t longest = 0;
+      std::array<Index, 2> step{};
+      for (const auto& [pair, length] : lengths) {
+        if (length <= longest || next.contains(pair[0]) == next.contains(pair[1])) continue;
+        longest = length;
+        step = next.contains(pair[1]) ? pair : std::array{pair[1], pair[0]};
+      }
+      if (longest == 0) return {};
+      next[step[0]] = step[1];
+    }
+    std::vector<Index> layers = {first};
+    while (layers.back() != last) layers.push_back(next[layers.back()]);
+    return layers;
+  }
+
+  /// Takes the borders between other labels instead. Returns those, with each cell that has none
+  /// under that of the nearest cell that has one.
+  std::vector<Index> trace(std::vector<Index> labels) {
+    std::vector<Index> known;
+    std::vector<Index> unknown;
+    for (Index row = 0; row < std::ssize(labels); ++row) {
+      (labels[row] < 0 ? unknown : known).push_back(row);
+    }
+    if (!known.empty() && !unknown.empty()) {
+      const auto nearest =
+          nearest_positions(take_rows(points_, unknown), take_rows(points_, known), 1);
+      for (std::size_t i = 0; i < unknown.size(); ++i) {
+        labels[unknown[i]] = labels[known[nearest.indices(i, 0)]];
       }
     }
-    return ends;
+    contacts_ = voxels_ ? voxels_->contacts(labels) : flat_->contacts(labels);
+    return labels;
   }
 
  private:
@@ -115,26 +125,11 @@ class SampleBorders {
     return take_rows(contacts_.points, rows);
   }
 
-  /// With each unassigned cell in the domain of the nearest cell that has one.
-  std::vector<Index> filled_labels() const {
-    std::vector<Index> known;
-    std::vector<Index> unknown;
-    for (Index row = 0; row < std::ssize(labels_); ++row) {
-      (labels_[row] < 0 ? unknown : known).push_back(row);
-    }
-    auto filled = labels_;
-    if (known.empty() || unknown.empty()) return filled;
-    const auto nearest =
-        nearest_positions(take_rows(points_, unknown), take_rows(points_, known), 1);
-    for (std::size_t i = 0; i < unknown.size(); ++i) {
-      filled[unknown[i]] = labels_[known[nearest.indices(i, 0)]];
-    }
-    return filled;
-  }
-
   double um_;
   Matrix<double> points_;
   std::vector<Index> labels_;
+  std::optional<Voxels> voxels_;
+  std::optional<plane::Triangulation> flat_;
   Contacts contacts_;
   std::vector<double> sizes_;
 };
@@ -144,24 +139,63 @@ void put(std::vector<double>& all, std::span<const Index> cells,
   for (const auto [cell, value] : std::views::zip(cells, values)) all[cell] = value;
 }
 
+/// Layer by layer, so that the depth holds where the first or the last layer leaves the section.
+std::vector<double> relative_depths(SampleBorders& borders, Index first, Index last) {
+  std::vector<double> depths(borders.labels().size(), kNoValue);
+  const auto layers = borders.layers_between(first, last);
+  if (layers.size() < 3) return depths;
+  auto places = borders.labels();
+  for (Index& label : places) {
+    const auto layer = std::ranges::find(layers, label);
+    label = layer == layers.end() ? kUnassigned : static_cast<Index>(layer - layers.begin());
+  }
+  const auto members = rows_by_code(borders.trace(std::move(places)), layers.size());
+  Domains above = {0};
+  auto top = borders.border_of(above);
+  put(depths, members[0], borders.distances(members[0], top));
+  for (const Index row : members[0]) depths[row] = -depths[row];
+  double reached = 0;
+  for (Index layer = 1; layer + 1 < std::ssize(layers); ++layer) {
+    const auto& rows = members[layer];
+    above.insert(layer);
+    auto bottom = borders.border_of(above);
+    const auto up = borders.distances(rows, top);
+    const auto down = borders.distances(rows, bottom);
+    std::vector<float> across;
+    for (const auto [a, b] : std::views::zip(up, down)) {
+      if (!std::isnan(a + b)) across.push_back(a + b);
+    }
+    // Not the median, since the way is too long wherever a neighbouring layer is cut off.
+    const double thickness = across.empty() ? 0 : quantile(std::move(across), 0.25);
+    for (const auto [row, a, b] : std::views::zip(rows, up, down)) {
+      depths[row] = reached + thickness * ratio(a, a + b);
+    }
+    reached += thickness;
+    top = std::move(bottom);
+  }
+  put(depths, members.back(), borders.distances(members.back(), top));
+  for (const Index row : members.back()) depths[row] += reached;
+  for (double& depth : depths) depth = ratio(depth, reached);
+  return depths;
+}
+
 /// The position among the levels, or one past them.
 Index code_of(const Categorical& domains, const std::string& name) {
   return std::ranges::find(domains.levels, name) - domains.levels.begin();
 }
 
-/// Fills in the axis's positions, by locate(borders, spacing) for each sample, and its sizes.
+/// Fills in the axis's positions, by locate(borders) for each sample, and its sizes.
 void locate_cells(Axis& axis, const Dataset& dataset, const Categorical& domains,
                   const SpatialGraph& spatial,
-                  const std::function<std::vector<double>(const SampleBorders&, double)>& locate) {
+                  const std::function<std::vector<double>(SampleBorders&)>& locate) {
   axis.positions.assign(dataset.size(), kNoValue);
   axis.sizes.assign(dataset.size(), 0);
   for (const Layout layout : spatial.layouts)
     axis.is_volume.push_back(is_volume(dataset.coordinates, layout));
   const auto cells = rows_by_level(dataset.samples);
   parallel_for(cells.size(), [&](std::size_t sample) {
-    const SampleBorders borders(dataset, domains, spatial, sample, cells[sample]);
-    const double spacing = dataset.um_per_unit.value_or(1) * spatial.spacing[sample];
-    put(axis.positions, cells[sample], locate(borders, spacing));
+    SampleBorders borders(dataset, domains, spatial, sample, cells[sample]);
+    put(axis.positions, cells[sample], locate(borders));
     put(axis.sizes, cells[sample], borders.sizes());
   });
 }
@@ -242,8 +276,8 @@ Axis margin_axis(const Dataset& dataset, const Categorical& domains, const Spati
             .bins = {-20, 20},
             .gradient_bins = {-4, 4},
             .slope_unit = dataset.um_per_unit ? 1000.0 : 1.0};
-  locate_cells(axis, dataset, domains, spatial, [&](const SampleBorders& borders, double) {
-    return borders.signed_distances({code_of(domains, domain)});
+  locate_cells(axis, dataset, domains, spatial, [&](const SampleBorders& borders) {
+    return borders.signed_distances(code_of(domains, domain));
   });
   axis.bands = cut_into_bands(axis.positions, {-INFINITY, -width, width, INFINITY},
                               {"core", "invasive margin", "surroundings"});
@@ -260,16 +294,8 @@ Axis depth_axis(const Dataset& dataset, const Categorical& domains, const Spatia
             .step = 0.1,
             .bins = {-5, 15},
             .gradient_bins = {0, 10}};
-  locate_cells(axis, dataset, domains, spatial, [&](const SampleBorders& borders, double spacing) {
-    const auto [top, bottom] =
-        borders.with_those_beyond(code_of(domains, first), code_of(domains, last));
-    auto depths = borders.signed_distances(top);
-    const auto to_last = borders.signed_distances(bottom);
-    for (const auto [depth, rest] : std::views::zip(depths, to_last)) {
-      // Where the two layers touch, nothing lies between them.
-      depth = depth + rest > spacing / 2 ? depth / (depth + rest) : kNoValue;
-    }
-    return depths;
+  locate_cells(axis, dataset, domains, spatial, [&](SampleBorders& borders) {
+    return relative_depths(borders, code_of(domains, first), code_of(domains, last));
   });
   axis.bands =
       cut_into_bands(axis.positions, {0, 1.0 / 3, 2.0 / 3, 1}, {"upper", "middle", "lower"});

@@ -247,7 +247,8 @@ Table find_markers(const Expression& expression, const Categorical& domains) {
                ratio(own.positive, inside), ratio(feature.all.positive - own.positive, outside));
     }
   }
-  return with_symbols(rows.finish({domains.levels, expression.names}), {expression.names, expression.aliases});
+  return with_symbols(rows.finish({domains.levels, expression.names}),
+                      {expression.names, expression.aliases});
 }
 
 std::vector<Index> features_to_measure(const Expression& expression, const Categorical& domains,

@@ -213,7 +213,8 @@ Table changing_features(const Axis& axis, const Bins& bins, const Expression& ex
              ratio(variation.with_position, of_position),
              peak != candidates.end() && variation.total > 0 ? bins.centers[*peak] : kNoValue);
   }
-  return with_symbols(rows.finish({{axis.domain}, expression.names}), {expression.names, expression.aliases});
+  return with_symbols(rows.finish({{axis.domain}, expression.names}),
+                      {expression.names, expression.aliases});
 }
 
 std::vector<Index> features_to_profile(const Expression& expression, const Names& named,

@@ -137,6 +137,19 @@ def test_depth_runs_through_curved_layers():
         pc.tl.depth(adata, "a", "b")
 
 
+def test_depth_holds_where_a_layer_is_cut_off_and_through_scattered_domains():
+    points = scatter("cells", 120, 40)
+    x, y = points.T
+    is_kept = (y > 5) | (x < 40)
+    layers = np.array(["top", "a", "b", "c", "bottom"])[np.digitize(y, [5, 10, 20, 35])]
+    layers[(x % 20 < 2) & (y % 9 < 2)] = "vessel"
+    adata = tissue(points[is_kept], layers[is_kept])
+    pc.tl.depth(adata, "top", "bottom")
+    errors = np.abs(adata.obs["relative_depth"] - (y[is_kept] - 5) / 30)
+    assert errors[adata.obs["domain"] != "a"].max() < 2 / 30
+    assert errors.max() < 6 / 30
+
+
 def test_neither_the_unit_nor_the_threads_matter():
     adata = pc.simulate(n_samples=2, n_cells=1500)
     in_um = pc.tl.margins(adata, "region_1", key="truth", n_threads=1)

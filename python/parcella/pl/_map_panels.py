@@ -171,7 +171,10 @@ def _layout(extents: NDArray[Any], colorings: Sequence[Coloring], ncols: int | N
     count = len(extents) * len(colorings)
     aspect = float(np.clip(np.median(extents[:, 1] / extents[:, 0]), 0.3, 2.5))
     side = _PANEL_INCHES * (1.4 if count == 1 else 1 if count <= 16 else 0.6)
-    width, height = side / math.sqrt(aspect), side * math.sqrt(aspect) + 0.3
+    width, height = (
+        side / math.sqrt(aspect),
+        side * math.sqrt(aspect) + (0.3 if len(colorings) == 1 else 0.5),
+    )
     key_inches = max(coloring.key_inches() for coloring in colorings)
     if len(extents) == 1:  # Each panel has a key.
         return {"size": (width + key_inches, height), "ncols": ncols}

@@ -115,7 +115,7 @@ def _by_column(adata: AnnData, name: str, options: MapOptions) -> Coloring:
     if pd.api.types.is_any_real_numeric_dtype(column):
         values = column.to_numpy(np.float32, na_value=np.nan)
         low, high = _core.color_range(np.ascontiguousarray(values))
-        if low < 0 < high:  # Such as a signed distance, whose zero should show.
+        if min(-low, high) > max(-low, high) / 4:  # As in a signed distance, zero should show.
             reach = max(-low, high)
             return _by_number(name, values, (-reach, reach), options, "RdBu_r")
         return _by_number(name, values, (low, high), options)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from parcella._options import as_names
 from parcella.pl._elements import draw_dots, draw_level, name_ticks, ranked_bars
 from parcella.pl._figure import (
     ColorMap,
@@ -116,7 +117,8 @@ def changing_features(
     """The features that change most along the distance or depth, coloured by where they peak."""
     if found.features.empty:
         raise ValueError("these profiles have no features, as the AnnData has no main matrix")
-    table = found.features.head(n_features).astype({"feature": str}).set_index("feature")
+    table = found.features.head(n_features)
+    table = table.set_index(table.get("symbol", table["feature"]).astype(str))
     is_depth = "depth" in found.profile
     center = 0.5 if is_depth else 0
     scale = mpl.cm.ScalarMappable(mpl.colors.CenteredNorm(center), cmap)
@@ -139,12 +141,17 @@ def _tables(
     if measure is not None:
         select(list(table["measure"].unique()), measure, "measure")
     table = table[table["measure"] == measure if measure else table["measure"] != "percent"]
+    ranking = list(found.features.get("symbol", found.features.get("feature", ())))
+    if "symbol" in found.features:
+        symbols = dict(zip(found.features["feature"], ranking, strict=True))
+        table = table.assign(name=[symbols.get(name, name) for name in table["name"]])
+        names = names and [symbols.get(name, name) for name in as_names(names)]
     known = list(table["name"].unique())
     if names is None:
         types = found.bands[found.bands["measure"] == "percent"]
         ranked = types.groupby("name", observed=True)["value"].mean().sort_values(ascending=False)
         listed = set(known)
-        liked = [*ranked.index, *found.features.get("feature", ()), *known]
+        liked = [*ranked.index, *ranking, *known]
         names = [name for name in dict.fromkeys(liked) if name in listed][:_MOST_SHOWN]
     tables = [table[table["name"] == name] for name in select(known, names, "cell type or feature")]
     # A cell type may share a feature's name.
