@@ -47,6 +47,7 @@ class MapOptions(ValueOptions, FigureOptions, total=False):
     vmin: float | None
     vmax: float | None
     alpha: float
+    opacity: float
     size: float
     shared_scale: bool
     image: bool | str | os.PathLike[str] | list[str]
@@ -66,7 +67,7 @@ MAP_OPTIONS_DOC = """
         For categories: colours by name, a list of them, or a colour map's name.
     cmap, vmin, vmax
         For numbers: the colour map and its ends. All samples share them.
-    alpha
+    alpha, opacity
         The cells' opacity; by default 0.45 over an image.
     size
         A factor on how far a cell's tile reaches, which by default just fills the tissue.
@@ -157,7 +158,8 @@ def draw_maps(
                 backdrop = cells.backdrops.get(samples.index(name))
                 if backdrop:
                     ax.imshow(backdrop[0], extent=backdrop[1], zorder=0)
-                alpha = options.get("alpha", _ALPHA_OVER_IMAGE if backdrop and not outlines else 1)
+                usual = _ALPHA_OVER_IMAGE if backdrop and not outlines else 1
+                alpha = options.get("alpha", options.get("opacity", usual))
                 draw_tiles(ax, laid, coloring.colors[rows], alpha, outlines, bool(backdrop))
                 frame_map(ax, laid, sides, cells.dataset.um_per_unit)
                 lines = [coloring.name] * (len(colorings) > 1) + [name] * (len(samples) > 1)
