@@ -160,6 +160,7 @@ Marks read_table(const fs::path& path, const ForeignReaders& foreign) {
     if (is_missing(rows.texts(0)[row])) continue;
     Mark kind{sample ? unguard(rows.texts(selection.columns.size() - 1)[row]) : "",
               unguard(rows.texts(0)[row])};
+    kind.file = path.filename();
     const auto [place, is_new] =
         place_of.emplace(std::pair(kind.sample, kind.domain), marks.marks.size());
     if (is_new) marks.marks.push_back(std::move(kind));
