@@ -1,103 +1,91 @@
-"""SGAE's accuracy: with each part switched off in turn, and on cell types beside two baselines."""
+"""SGAE's accuracy: with each part changed in turn, on cell types, and as scanpy's input."""
 
 from typing import Any
 
 import anndata as ad
 import numpy as np
-import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 
-import parcella as pc
-from bench.data import agreement, blinded, first_section, read, truth_codes
-from bench.measuring import make_parser
+from bench.data import agreement, first_section, read, truth_codes
+from bench.measuring import make_parser, print_header, print_row
+from bench.sgae.runs import components_of, leiden_with_count, run_sgae
 
 SETS = ["dlpfc_counts", "her2", "olfactory_bulb", "pdac", "starmap_mpfc", "baristaseq", "osmfish"]
-NO_REDUNDANCY = {"cell_redundancy_weight": 0, "feature_redundancy_weight": 0}
+REDUNDANCY = {"cell_redundancy_weight": 1, "feature_redundancy_weight": 1}
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
-    "default, seed 1": {"seed": 1},
-    "default, seed 2": {"seed": 2},
-    "no spatial factors": {"spatial_factors": False},
-    "fixed reach": {"reach": 6},
-    "no feature noise": {"model": {"noise": 0}},
-    "no edge removal": {"model": {"edge_removal": 0}},
-    "no PageRank": {"model": {"diffusion_rounds": 0}},
-    "no feature reconstruction": {"model": {"reconstruction_weight": 0}},
-    "no adjacency reconstruction": {"model": {"adjacency_weight": 0}},
-    "no cell redundancy": {"model": {"cell_redundancy_weight": 0}},
-    "no feature redundancy": {"model": {"feature_redundancy_weight": 0}},
-    "no redundancy": {"model": NO_REDUNDANCY},
-    "no guidance": {"model": {"guidance_weight": 0}},
-    "no training": {"model": {"steps": 1, "learning_rate": 1e-9, "guidance_weight": 0}},
-    "cut between pre-clusters": {"cross_weight": 0},
-    "refined": {"refine": True},
+    "seed 1": {"seed": 1},
+    "untrained": {"model": {"steps": 0}},
+    "no hidden cells": {"model": {"masked_share": 0}},
+    "no weight decay": {"model": {"weight_decay": 0}},
+    "adjacency": {"model": {"adjacency_weight": 1}},
+    "redundancy": {"model": REDUNDANCY},
+    "guidance": {"model": {"guided_steps": 50}},
+    "PageRank": {"model": {"teleport": 0.2, "diffusion_rounds": 6}},
+    "one convolution": {"reach": 2},
+    "cut edges": {"cross_weight": 0},
     "k-means": {"clustering": "kmeans"},
-    "Leiden": {"clustering": "leiden"},
+    "paper": {"variant": "paper"},
+    "paper, untrained": {"variant": "paper", "model": {"steps": 0, "guided_steps": 0}},
 }
 
 
-def score(section: ad.AnnData, column: str, settings: dict[str, Any]) -> dict[str, float]:
-    truth, blind = truth_codes(section, column), blinded(section)
-    use_rep = "X_pca" if section.n_vars == 0 else None
-    pc.tl.sgae(blind, n_domains=int(truth.max()) + 1, use_rep=use_rep, **settings)
-    rank = blind.uns["parcella"]["domain"]["choices"]["effective_rank"]
-    return agreement(truth, blind.obs["domain"].cat.codes.to_numpy()) | {"rank": rank}
+def score(section: ad.AnnData, column: str, settings: dict[str, Any]) -> float:
+    truth = truth_codes(section, column)
+    found = run_sgae(section, int(truth.max()) + 1, **settings)
+    return agreement(truth, found.obs["domain"].cat.codes.to_numpy())["ari"]
+
+
+def print_scores(name: str, scores: list[float]) -> None:
+    print_row(name, *scores, f"{np.mean(scores):.3f}")
 
 
 def parts(variants: list[str]) -> None:
     """On the first section of each annotated set that has counts."""
     firsts = [first_section(name) for name in SETS]
-    print(f"{'':30}{'ARI':>7}{'NMI':>7}{'rank':>7}")
+    print_header("Variant", *SETS, "Mean")
     for name in variants:
-        mean = pd.DataFrame(score(section, "truth", VARIANTS[name]) for section in firsts).mean()
-        print(f"{name:30}{mean['ari']:7.3f}{mean['nmi']:7.3f}{mean['rank']:7.1f}", flush=True)
+        print_scores(name, [score(section, "truth", VARIANTS[name]) for section in firsts])
 
 
-def leiden_with_count(components: np.ndarray, count: int) -> np.ndarray:
-    """scanpy's Leiden, its resolution bisected."""
-    import scanpy as sc
-
-    adata = ad.AnnData(obsm={"X_pca": components})
-    sc.pp.neighbors(adata, use_rep="X_pca", transformer="sklearn")
-    low, high = 0.25, 4.0
-    for _ in range(12):
-        middle = np.sqrt(low * high)
-        sc.tl.leiden(adata, resolution=middle, flavor="igraph", n_iterations=2)
-        labels = np.asarray(adata.obs["leiden"].cat.codes)
-        if labels.max() + 1 == count:
-            return labels
-        low, high = (middle, high) if labels.max() + 1 < count else (low, middle)
-    raise SystemExit(f"no resolution gives {count} clusters")
+def embedding() -> None:
+    """The ARI of scanpy's Leiden in each space."""
+    spaces: dict[str, list[float]] = {"components": [], "X_sgae, untrained": [], "X_sgae": []}
+    for section in map(first_section, SETS):
+        truth = truth_codes(section)
+        count = int(truth.max()) + 1
+        embeddings = [
+            components_of(section),
+            np.asarray(run_sgae(section, 1, **VARIANTS["untrained"]).obsm["X_sgae"]),
+            np.asarray(run_sgae(section, 1).obsm["X_sgae"]),
+        ]
+        for scores, space in zip(spaces.values(), embeddings, strict=True):
+            scores.append(agreement(truth, leiden_with_count(space, count))["ari"])
+    print_header("Space", *SETS, "Mean")
+    for name, scores in spaces.items():
+        print_scores(name, scores)
 
 
 def cell_types() -> None:
     embryo = read("cohorts/seqfish_embryo")
-    truth = embryo.obs["cell_type"].cat.codes.to_numpy()
-    count = int(truth.max()) + 1
-    components = PCA(50, svd_solver="covariance_eigh").fit_transform(embryo.X).astype(np.float32)
-    # With the components as its only values, SGAE gets exactly what the baselines get.
-    obsm = {"spatial": embryo.obsm["spatial"], "X_pca": components}
-    reduced = ad.AnnData(obs=embryo.obs, obsm=obsm)
-    kmeans = KMeans(count, n_init=10, random_state=0).fit_predict(components)
-    aim = {"aim": "cell-types"}
-    rows = {
-        "k-means": agreement(truth, kmeans),
-        "scanpy's Leiden": agreement(truth, leiden_with_count(components, count)),
-        "sgae, the same components": score(reduced, "cell_type", aim),
-        "sgae, from the genes": score(embryo, "cell_type", aim),
-        "sgae, --reach 0": score(embryo, "cell_type", aim | {"reach": 0}),
-    }
-    print(pd.DataFrame(rows).T.round(3).to_string())
+    truth = truth_codes(embryo, "cell_type")
+    kmeans = KMeans(int(truth.max()) + 1, n_init=3, random_state=0)
+    print_header("Method", "Seed 0", "Seed 1", "Seed 2", "Mean")
+    for name, own in {"sgae": {}, "reach 0": {"reach": 0}}.items():
+        runs = [own | {"aim": "cell-types", "seed": seed} for seed in range(3)]
+        print_scores(name, [score(embryo, "cell_type", settings) for settings in runs])
+    print_row("k-means", agreement(truth, kmeans.fit_predict(components_of(embryo)))["ari"])
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("table", choices=["parts", "cell-types"])
+    parser.add_argument("table", choices=["parts", "embedding", "cell-types"])
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     args = parser.parse_args()
     if args.table == "parts":
         parts(args.variants)
+    elif args.table == "embedding":
+        embedding()
     else:
         cell_types()
 

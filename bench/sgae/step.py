@@ -39,8 +39,8 @@ def parcella_step(positions: np.ndarray, features: np.ndarray, steps: int, threa
             adata,
             n_domains=1,
             use_rep="input",
-            spatial_factors=False,
-            reach=6,
+            variant="paper",
+            cross_weight=1,
             model={"steps": count, "tolerance": 0, "batch_cells": len(positions)},
             n_threads=threads,
         )

@@ -63,8 +63,14 @@ Method scgp_method(ScgpOptions options) {
 }
 
 Method sgae_method(SgaeOptions options) {
-  return make_method("sgae", "Find domains or cell types with a Siamese graph autoencoder", sgae,
-                     std::make_shared<SgaeOptions>(std::move(options)), kSgaeExtraBytes);
+  const auto own = std::make_shared<SgaeOptions>(std::move(options));
+  Method method = make_method("sgae", "Find domains or cell types with a Siamese graph autoencoder",
+                              sgae, own, kSgaeExtraBytes);
+  method.prepare = [own](ReadOptions& /*read*/) {
+    check_options(*own);
+    own->clustering = clustering_of(*own);  // The run's settings then name the one that was used.
+  };
+  return method;
 }
 
 Method extension_method(ExtensionOptions options) {

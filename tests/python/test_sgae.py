@@ -1,9 +1,13 @@
 import json
+import tarfile
+from pathlib import Path
 
 import anndata as ad
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
@@ -37,7 +41,53 @@ def found(tissue):
 def test_the_default_model_finds_domains_that_samples_share(tissue):
     result = pc.tl.sgae(tissue, n_domains=4, copy=True)
     assert agreement(result) > 0.8
-    assert result.obsm["X_sgae"].shape == (tissue.n_obs, 20)
+    assert result.obsm["X_sgae"].shape == (tissue.n_obs, 16)
+
+
+def test_training_finds_a_faint_signal_that_the_untrained_network_loses():
+    random = np.random.default_rng(0)
+    positions = random.random((1500, 2))
+    truth = (3 * positions[:, 0]).astype(int)
+    values = random.normal(size=(1500, 100))
+    values[:, :3] += 1.2 * np.eye(3)[truth]
+    adata = ad.AnnData(obsm={"spatial": positions, "values": values})
+    adata.obs["truth"] = truth
+    trained, untrained = (
+        pc.tl.sgae(adata, n_domains=3, use_rep="values", model=model, copy=True)
+        for model in ({}, {"steps": 0, "guided_steps": 0})
+    )
+    assert agreement(trained) > max(0.75, agreement(untrained) + 0.2)
+    assert record(untrained)["training_loss"].empty
+
+
+def test_the_papers_variant_sets_what_is_not_given(tissue):
+    model = {"steps": 3, "guided_steps": 2}
+    paper = pc.tl.sgae(tissue, n_domains=4, variant="paper", model=model, copy=True)
+    choices = record(paper)["choices"]
+    assert paper.obsm["X_sgae"].shape[1] == 20
+    assert list(choices["hidden"]) == [128, 256]
+    assert (choices["cross_weight"], choices["batch_correction"]) == (0, "off")
+    assert (record(paper)["training_loss"].iloc[-1, 2:] > 0).all()
+
+    given = {"cross_weight": 0.5, "batch_correction": "on", "n_domains": 4}
+    mixed = run(tissue, model | {"latent": 5, "adjacency_weight": 0}, variant="paper", **given)
+    choices = record(mixed)["choices"]
+    assert mixed.obsm["X_sgae"].shape[1] == 5
+    assert (choices["cross_weight"], choices["batch_correction"]) == (0.5, "on")
+    assert (record(mixed)["training_loss"]["adjacency"] == 0).all()
+
+
+def test_the_papers_variant_takes_plain_components_of_logged_counts(cli, tmp_path):
+    counts = pc.simulate(n_samples=1, n_cells=500, n_domains=3, values="counts", n_features=40)
+    counts.write_h5ad(tmp_path / "in.h5ad")
+    options = "-k 3 --variant paper --components 4 --steps 0 --guided-steps 0"
+    cli("sgae", tmp_path / "in.h5ad", "-o", tmp_path / "out", *options.split())
+    with h5py.File(tmp_path / "out/reference.h5") as file:
+        loadings = file["encoder/features/loadings"][:]
+    values = counts.X.toarray().astype(float)
+    totals = values.sum(1, keepdims=True)
+    expected = PCA(4).fit(np.log1p(values / totals * np.median(totals))).components_
+    np.testing.assert_allclose(np.abs(expected @ loadings), np.eye(4), atol=0.01)
 
 
 @pytest.mark.parametrize("clustering", ["mixture", "kmeans", "leiden"])
@@ -69,7 +119,8 @@ def test_effective_rank_follows_its_definition(found):
 def test_the_loss_falls_and_guidance_follows_pretraining(found):
     losses = record(found)["training_loss"]
     before, after = (part for _, part in losses.groupby("phase", observed=True))
-    assert before["total"].iloc[-1] < 0.8 * before["total"].iloc[0]
+    # Most of a hidden cell is its own noise, which no training predicts.
+    assert before["total"].iloc[-5:].mean() < 0.9 * before["total"].iloc[0]
     assert (before["guidance"] == 0).all()
     assert (after["guidance"] > 0).all()
 
@@ -198,3 +249,12 @@ def test_extend_embeds_new_cells_with_the_stored_encoder(cli, tissue, tmp_path):
     fit, again = (ad.read_h5ad(tmp_path / name / "result.h5ad") for name in ("fit", "again"))
     assert np.corrcoef(fit.obsm["X_sgae"].ravel(), again.obsm["X_sgae"].ravel())[0, 1] > 0.99
     assert adjusted_rand_score(fit.obs["domain"], again.obs["domain"]) > 0.8
+
+
+def test_an_encoder_of_format_1_gives_the_embedding_that_it_gave(tmp_path):
+    with tarfile.open(Path(__file__).parent / "format1/format1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    then = ad.read_h5ad(tmp_path / "sgae/result.h5ad").obsm["X_sgae"]
+    cells = pc.read(tmp_path / "cells.h5ad")
+    pc.tl.extend(cells, pc.Reference.load(tmp_path / "sgae"), novel=False)
+    assert np.linalg.norm(cells.obsm["X_sgae"] - then) < 0.1 * np.linalg.norm(then)

@@ -15,16 +15,22 @@ namespace parcella {
 /// For `TissueOptions::extra_bytes`, as measured on a million cells.
 inline constexpr std::size_t kSgaeExtraBytes = 330;
 
-/// What the groups should be. It sets the defaults of the options that say "by the aim".
+/// Whose choices fill the options that are not given: ours, or the paper's.
+enum class SgaeVariant { adaptive, paper };
+inline std::vector<std::string> choices(SgaeVariant /*tag*/) {
+  return {"adaptive", "paper"};
+}
+
+/// What the groups should be.
 enum class Aim { domains, cell_types };
 inline std::vector<std::string> choices(Aim /*tag*/) {
   return {"domains", "cell-types"};
 }
 
 /// How the embedding becomes labels.
-enum class Clustering { mixture, kmeans, leiden };
+enum class Clustering { automatic, mixture, kmeans, leiden };
 inline std::vector<std::string> choices(Clustering /*tag*/) {
-  return {"mixture", "kmeans", "leiden"};
+  return {"auto", "mixture", "kmeans", "leiden"};
 }
 
 /// The Siamese graph autoencoder (Cao et al., GigaScience 2024).
@@ -32,18 +38,20 @@ struct SgaeOptions {
   /// Exact counts; chosen from the data if there is none. They share the pretraining, and each is
   /// then guided on its own, so its labels are those of a run with that count alone.
   std::vector<int> n_domains;
+  SgaeVariant variant = SgaeVariant::adaptive;
   Aim aim = Aim::domains;
-  Clustering clustering = Clustering::mixture;
+  Clustering clustering = Clustering::automatic;
   bool refine = false;  ///< Whether a cell follows the majority of its spatial neighbours.
 
-  /// How far the encoder looks, as the rounds of diffusion that suit the tissue. By the aim: chosen
-  /// from the data for domains, 1 for cell types.
+  /// How far the encoder looks, in rounds of diffusion. For domains it is chosen from the data;
+  /// for cell types, and in the paper, it is one convolution.
   std::optional<double> reach;
-  /// Whether domains are sought in the features' spatial factors. Cell types never are.
+  /// Whether domains are sought in what neighbours share. If not, no cells are hidden by default.
   bool spatial_factors = true;
-  /// The weight of an edge between two pre-clusters, from 0 (cut) to 1. By the aim.
+  /// The weight of an edge between two pre-clusters: 1 by default, and 0 (cut) in the paper.
   std::optional<double> cross_weight;
-  int preclusters = 32;
+  /// 32 by default. For the paper, as many as Leiden finds.
+  std::optional<int> preclusters;
 
   SgaeModelOptions model;
 };
@@ -51,6 +59,8 @@ struct SgaeOptions {
 OptionTable options_of(SgaeOptions& options);
 /// Throws InputError for a setting out of range, or for settings that conflict.
 void check_options(const SgaeOptions& options);
+/// Never automatic: that stands for the mixture, or for the paper's k-means.
+Clustering clustering_of(const SgaeOptions& options);
 
 /// Beside the domains, the result has the embeddings "X_sgae" and "sgae_probabilities" (a column
 /// per domain) and the encoder, all for the first count, and the table "training_loss".

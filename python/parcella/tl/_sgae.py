@@ -12,6 +12,7 @@ class ModelOptions(TypedDict, total=False):
     hidden: Sequence[int]
     latent: int
     noise: float
+    masked_share: float
     edge_removal: float
     teleport: float
     diffusion_rounds: int
@@ -21,6 +22,7 @@ class ModelOptions(TypedDict, total=False):
     feature_redundancy_weight: float
     guidance_weight: float
     learning_rate: float
+    weight_decay: float
     steps: int
     guided_steps: int
     tolerance: float
@@ -32,8 +34,9 @@ def sgae(
     adata: AnnData,
     *,
     n_domains: int | Sequence[int] | None = None,
+    variant: Literal["adaptive", "paper"] | None = None,
     aim: Literal["domains", "cell-types"] | None = None,
-    clustering: Literal["mixture", "kmeans", "leiden"] | None = None,
+    clustering: Literal["auto", "mixture", "kmeans", "leiden"] | None = None,
     refine: bool | None = None,
     reach: float | None = None,
     spatial_factors: bool | None = None,

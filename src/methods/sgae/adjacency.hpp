@@ -1,22 +1,34 @@
 #pragma once
 
+// One node's part of Operations::normalize, for every back end.
+
 #include "methods/sgae/operations.hpp"
 
 namespace parcella::autoencoder {
 
-// Every graph here has weights.
+constexpr float degree_with_loop(const GraphView& graph, const Pruning& pruning, std::size_t node) {
+  float degree = 1;
+  for (auto at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
+    degree += pruning.weight(graph, at);
+  }
+  return degree;
+}
 
-/// (1 − mixing) · I + mixing · D^-½ (A + I) D^-½, for the A that has `weights` on the graph's
-/// edges. The paper's matrix has a `mixing` of 1; less shortens the network's reach.
-SparseMatrix normalized_adjacency(const Graph& graph, std::span<const float> weights,
-                                  double mixing);
-
-/// The similarity below which `share` of the edges lie.
-float similarity_floor(const Graph& graph, std::span<const float> similarities, double share);
-
-/// As many random pairs as the graph has edges: those edges under a random renumbering of the
-/// nodes, which keeps the pairs symmetric. A pair that is an edge gets no weight. Targets are in no
-/// order.
-Graph sample_non_edges(const Graph& graph, Random& random);
+/// `roots` has 1 / √degree_with_loop of each node.
+constexpr void normalize_row(const Normalization& normalization, const Pruning& pruning,
+                             const float* roots, const SparseMatrix& out, std::size_t node) {
+  const auto [mixing, keeps_means] = normalization;
+  const GraphView& graph = out.pattern;
+  const float own = roots[node];
+  float sum = 0;
+  for (auto at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
+    const float other = roots[graph.targets[at]];
+    const float least = std::min(own, other);
+    const float factor = keeps_means ? least * least : own * other;
+    out.values.data[at] = mixing * pruning.weight(graph, at) * factor;
+    sum += out.values.data[at];
+  }
+  out.diagonal.data[node] = keeps_means ? 1 - sum : 1 - mixing + mixing * own * own;
+}
 
 }  // namespace parcella::autoencoder

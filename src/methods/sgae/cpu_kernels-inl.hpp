@@ -114,10 +114,10 @@ struct Propagation {
 /// Fills strips of `Vectors` vectors from `col` on, and returns the first column left.
 template <std::size_t Vectors>
 std::size_t propagate_strips(const Propagation job, Rows rows, std::size_t col) {
-  const std::size_t* offsets = job.matrix.pattern->offsets.data();
-  const Index* targets = job.matrix.pattern->targets.data();
-  const float* values = job.matrix.values.data();
-  const float* diagonal = job.matrix.diagonal.data();
+  const std::size_t* offsets = job.matrix.pattern.offsets;
+  const Index* targets = job.matrix.pattern.targets;
+  const float* values = job.matrix.values.data;
+  const float* diagonal = job.matrix.diagonal.data;
   for (; col + (Vectors - 1) * kLanes < job.in.cols; col += Vectors * kLanes) {
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       Vector sums[Vectors];
@@ -156,39 +156,47 @@ inline void sum_rows(Tensor a, Rows rows, float* sums) {
   }
 }
 
-inline void scale_each_row(Tensor a, std::span<const float> factors, Tensor out, Finish::Kind kind,
-                           Rows rows) {
-  for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    const Vector factor = all(factors[factors.size() == 1 ? 0 : row]);
-    for (std::size_t col = 0; col < a.cols; col += kLanes) {
-      finish_vector(hn::Mul(factor, load(row_of(a, row) + col)), kind, nullptr, col,
-                    row_of(out, row));
-    }
+HWY_INLINE void scale_row(const float* a, float factor, float* out, Finish::Kind kind,
+                          std::size_t cols) {
+  for (std::size_t col = 0; col < cols; col += kLanes) {
+    finish_vector(hn::Mul(all(factor), load(a + col)), kind, nullptr, col, out);
   }
 }
 
-inline void dot_each_row(Tensor a, Tensor b, float* out, Rows rows) {
+HWY_INLINE float inverse_length(const float* row, std::size_t cols) {
+  return 1 / std::sqrt(dot(row, row, cols) + kLeastSquaredLength);
+}
+
+inline void scale_rows(Tensor a, float factor, Tensor out, Finish::Kind kind, Rows rows) {
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    out[row] = dot(row_of(a, row), row_of(b, row), a.cols);
+    scale_row(row_of(a, row), factor, row_of(out, row), kind, a.cols);
   }
 }
 
-/// `out` starts at the first edge of `rows`.
-inline void dot_each_edge(const Graph& graph, Tensor a, float* out, Rows rows) {
+inline void scale_rows_to_unit(Tensor a, Tensor out, Rows rows) {
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    for (const Index neighbor : graph.neighbors(row)) {
-      *out++ = dot(row_of(a, row), row_of(a, neighbor), a.cols);
+    const float* in = row_of(a, row);
+    scale_row(in, inverse_length(in, a.cols), row_of(out, row), Finish::store, a.cols);
+  }
+}
+
+inline void cosine_of_each_edge(const GraphView& graph, Tensor unit, float* out, Rows rows) {
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t at = graph.offsets[row]; at < graph.offsets[row + 1]; ++at) {
+      out[at] = std::max(-1.0F, dot(row_of(unit, row), row_of(unit, graph.targets[at]), unit.cols));
     }
   }
 }
 
 /// Box and Muller's transform of a hash of each entry's position, so that no state is shared.
-inline void perturb_rows(Tensor a, float deviation, Seed seed, Tensor out, Rows rows) {
+inline void perturb_rows(Tensor a, float deviation, Seed seed, const Mask& mask, Tensor out,
+                         Rows rows) {
   const hn::RebindToUnsigned<Floats> words;
   const hn::RebindToSigned<Floats> integers;
   constexpr float kStep = 1.0F / 65536;
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    const auto key = static_cast<std::uint32_t>(Random(seed, row)());
+    const std::uint32_t key = row_bits(seed, row);
+    const Vector gain = all(mask.gain(row));
     for (std::size_t col = 0; col < a.cols; col += kLanes) {
       // MurmurHash3's 32-bit finaliser.
       auto bits = hn::Add(hn::Set(words, key + col), hn::Iota(words, 0));
@@ -202,21 +210,61 @@ inline void perturb_rows(Tensor a, float deviation, Seed seed, Tensor out, Rows 
       const Vector radius =
           hn::Sqrt(hn::Mul(all(-2 * deviation * deviation), hn::Log(Floats(), u)));
       const Vector cosine = hn::Cos(Floats(), hn::Mul(v, all(std::numbers::pi_v<float>)));
-      store(hn::Mul(load(row_of(a, row) + col), hn::MulAdd(radius, cosine, all(1))),
-            row_of(out, row) + col);
+      const Vector factor = hn::Mul(gain, hn::MulAdd(radius, cosine, all(1)));
+      store(hn::Mul(load(row_of(a, row) + col), factor), row_of(out, row) + col);
     }
   }
 }
 
+inline double squared_error_of_rows(Tensor rebuilt, Tensor target, const Mask& mask, float scale,
+                                    Rows rows) {
+  double loss = 0;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    float* error = row_of(rebuilt, row);
+    const auto counts = static_cast<float>(mask.scores(row));
+    add_scaled(row_of(target, row), -1, error, target.cols);
+    loss += counts * dot(error, error, target.cols);
+    scale_row(error, 2 * scale * counts, error, Finish::store, target.cols);
+  }
+  return loss;
+}
+
+inline double cosine_loss_of_rows(const View& view, Tensor other, const CosineLoss& formula,
+                                  Tensor unit_gradient, Tensor gradient, Rows rows) {
+  const std::size_t cols = other.cols;
+  double loss = 0;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const float* unit = row_of(view.unit, row);
+    const float cosine = dot(unit, row_of(other, row), cols);
+    const float slope = formula.slope(cosine);
+    // A row's length does not matter, so the part of the gradient along the row drops out.
+    const float along = dot(unit, row_of(unit_gradient, row), cols) + slope * cosine;
+    const float inverse = inverse_length(row_of(view.z, row), cols);
+    add_scaled(row_of(unit_gradient, row), inverse, row_of(gradient, row), cols);
+    add_scaled(row_of(other, row), inverse * slope, row_of(gradient, row), cols);
+    add_scaled(unit, -inverse * along, row_of(gradient, row), cols);
+    loss += formula.value(cosine);
+  }
+  return loss;
+}
+
 /// Each edge counts at both of its ends.
-inline double edge_loss_of_rows(const Graph& graph, Tensor z, float sign, float scale,
-                                Tensor gradient, Rows rows) {
+inline double edge_loss_of_rows(const GraphView& graph, std::span<const Index> order, Tensor z,
+                                float sign, float scale, Tensor gradient, Rows rows) {
+  const auto row_for = [&](std::size_t node) { return order.empty() ? node : order[node]; };
   const std::size_t first = graph.offsets[rows.begin];
   const std::size_t count = graph.offsets[rows.end] - first;
   std::vector<float> slopes(count + kLanes);
   std::vector<float> weights(count + kLanes);
-  std::copy_n(graph.weights.data() + first, count, weights.data());
-  dot_each_edge(graph, z, slopes.data(), rows);
+  std::vector<const float*> partners(count);
+  std::copy_n(graph.weights + first, count, weights.data());
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const float* own = row_of(z, row_for(row));
+    for (std::size_t at = graph.offsets[row]; at < graph.offsets[row + 1]; ++at) {
+      partners[at - first] = row_of(z, row_for(graph.targets[at]));
+      slopes[at - first] = dot(own, partners[at - first], z.cols);
+    }
+  }
 
   Vector loss = all(0);
   for (std::size_t at = 0; at < count; at += kLanes) {
@@ -231,12 +279,13 @@ inline double edge_loss_of_rows(const Graph& graph, Tensor z, float sign, float 
   }
 
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    float* own = row_of(gradient, row_for(row));
     for (std::size_t col = 0; col < z.cols; col += kLanes) {
-      Vector sum = load(row_of(gradient, row) + col);
+      Vector sum = load(own + col);
       for (std::size_t at = graph.offsets[row]; at < graph.offsets[row + 1]; ++at) {
-        sum = hn::MulAdd(all(slopes[at - first]), load(row_of(z, graph.targets[at]) + col), sum);
+        sum = hn::MulAdd(all(slopes[at - first]), load(partners[at - first] + col), sum);
       }
-      store(sum, row_of(gradient, row) + col);
+      store(sum, own + col);
     }
   }
   return total(loss);
@@ -305,7 +354,8 @@ inline void adam_rows(AdamStep step, Tensor values, Tensor gradient, Tensor mean
       const Vector v =
           hn::MulAdd(all(step.variance_decay), hn::Sub(load(variance.data + at), square), square);
       const Vector move = hn::Div(m, hn::Add(hn::Sqrt(v), all(step.epsilon)));
-      store(hn::NegMulAdd(all(step.rate), move, load(values.data + at)), values.data + at);
+      const Vector decayed = hn::Mul(all(step.kept), load(values.data + at));
+      store(hn::NegMulAdd(all(step.rate), move, decayed), values.data + at);
       store(m, mean.data + at);
       store(v, variance.data + at);
       store(all(0), gradient.data + at);

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "methods/sgae/operations.hpp"
+#include "methods/sgae/adjacency.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 
@@ -22,6 +22,21 @@ template <class Kernel>
 void on_rows(std::size_t rows, Kernel&& kernel) {
   parallel_blocks(rows, kBlockRows,
                   [&](std::size_t begin, std::size_t end) { kernel(Rows{begin, end}); });
+}
+
+template <class Kernel>
+double sum_over_rows(std::size_t rows, Kernel&& kernel) {
+  return parallel_sum(rows, 1, [&](std::size_t begin, std::size_t end, double* sum) {
+    *sum += kernel(Rows{begin, end});
+  })[0];
+}
+
+void copy(FloatView from, MatrixView<float> to) {
+  on_rows(from.rows, [&](Rows rows) {
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      std::copy_n(&from(row, 0), from.cols, &to(row, 0));
+    }
+  });
 }
 
 void add_sums(std::span<const double> sums, Tensor out) {
@@ -55,12 +70,17 @@ class CpuOperations final : public Operations {
     return {std::shared_ptr<float[]>(std::move(memory)), tensor};
   }
 
-  void copy(FloatView from, MatrixView<float> to) const override {
-    on_rows(from.rows, [&](Rows rows) {
-      for (std::size_t row = rows.begin; row < rows.end; ++row) {
-        std::copy_n(&from(row, 0), from.cols, &to(row, 0));
-      }
-    });
+  void write(std::span<const float> from, Tensor to) const override {
+    copy({from.data(), to.rows, to.cols, to.cols}, to);
+  }
+
+  void read(Tensor from, std::span<float> to) const override {
+    copy(from, {to.data(), from.rows, from.cols, from.cols});
+  }
+
+  GraphAllocation upload(const Graph& graph) const override {
+    return {.view = {graph.size(), graph.targets.size(), graph.offsets.data(), graph.targets.data(),
+                     graph.weights.data()}};
   }
 
   void multiply(Tensor a, Tensor b, Tensor out, const Finish& finish) const override {
@@ -91,37 +111,67 @@ class CpuOperations final : public Operations {
     add_sums(parallel_sum(a.rows, a.cols, add), out);
   }
 
+  void scale(Tensor a, float factor, Tensor out, Finish::Kind kind) const override {
+    on_rows(a.rows, [&](Rows rows) { scale_rows(a, factor, out, kind, rows); });
+  }
+
+  void unit_rows(Tensor a, Tensor out) const override {
+    on_rows(a.rows, [&](Rows rows) { scale_rows_to_unit(a, out, rows); });
+  }
+
+  void perturb(Tensor a, float deviation, Seed seed, const Mask& mask, Tensor out) const override {
+    on_rows(a.rows, [&](Rows rows) { perturb_rows(a, deviation, seed, mask, out, rows); });
+  }
+
+  void normalize(const Normalization& normalization, const Pruning& pruning,
+                 const SparseMatrix& out) const override {
+    std::vector<float> roots(out.pattern.nodes);
+    const auto weigh = [&](std::size_t node) {
+      roots[node] = 1 / std::sqrt(degree_with_loop(out.pattern, pruning, node));
+    };
+    const auto fill = [&](std::size_t node) {
+      normalize_row(normalization, pruning, roots.data(), out, node);
+    };
+    parallel_for(roots.size(), weigh, kCellBlock);
+    parallel_for(roots.size(), fill, kCellBlock);
+  }
+
   void propagate(const SparseMatrix& matrix, Tensor in, float restart, Tensor origin, Tensor out,
                  const Finish& finish) const override {
     const Propagation job{matrix, in, restart, origin, out, finish};
     on_rows(in.rows, [&](Rows rows) { propagate_rows(job, rows); });
   }
 
-  void scale_rows(Tensor a, std::span<const float> factors, Tensor out,
-                  Finish::Kind kind) const override {
-    on_rows(a.rows, [&](Rows rows) { scale_each_row(a, factors, out, kind, rows); });
+  void edge_cosines(const GraphView& graph, Tensor unit, Tensor out) const override {
+    on_rows(unit.rows, [&](Rows rows) { cosine_of_each_edge(graph, unit, out.data, rows); });
   }
 
-  void row_products(Tensor a, Tensor b, std::span<float> out) const override {
-    on_rows(a.rows, [&](Rows rows) { dot_each_row(a, b, out.data(), rows); });
+  float order_statistic(Tensor row, std::size_t rank) const override {
+    std::vector<float> values(row.data, row.data + row.cols);
+    std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank),
+                     values.end());
+    return values[rank];
   }
 
-  void edge_products(const Graph& graph, Tensor a, std::span<float> out) const override {
-    on_rows(a.rows, [&](Rows rows) {
-      dot_each_edge(graph, a, out.data() + graph.offsets[rows.begin], rows);
+  double squared_error(Tensor rebuilt, Tensor target, const Mask& mask,
+                       float scale) const override {
+    return sum_over_rows(target.rows, [&](Rows rows) {
+      return squared_error_of_rows(rebuilt, target, mask, scale, rows);
     });
   }
 
-  void perturb(Tensor a, float deviation, Seed seed, Tensor out) const override {
-    on_rows(a.rows, [&](Rows rows) { perturb_rows(a, deviation, seed, out, rows); });
+  double cosine_loss(const View& view, Tensor other, const CosineLoss& loss, Tensor unit_gradient,
+                     Tensor gradient) const override {
+    return sum_over_rows(other.rows, [&](Rows rows) {
+      return cosine_loss_of_rows(view, other, loss, unit_gradient, gradient, rows);
+    });
   }
 
-  double edge_loss(const Graph& graph, Tensor z, float sign, float scale,
-                   Tensor gradient) const override {
-    const auto add = [&](std::size_t begin, std::size_t end, double* loss) {
-      *loss += edge_loss_of_rows(graph, z, sign, scale, gradient, {begin, end});
-    };
-    return parallel_sum(z.rows, 1, add)[0] / 2;
+  double edge_loss(const GraphView& graph, std::span<const Index> order, Tensor z, float sign,
+                   float scale, Tensor gradient) const override {
+    return sum_over_rows(z.rows, [&](Rows rows) {
+      return edge_loss_of_rows(graph, order, z, sign, scale, gradient, rows) / 2;
+    });
   }
 
   double cluster_loss(Tensor z, Tensor centers, float scale, Tensor z_gradient,

@@ -10,16 +10,7 @@ namespace parcella::autoencoder {
 struct EncoderParts {
   InputTransform transform;
   std::vector<Matrix<float>> layers;
-  double teleport = 0;
-  int diffusion_rounds = 0;
-  double similarity_floor = 0;
-
-  ViewSettings views() const {
-    return {.mixing = transform.mixing,
-            .teleport = teleport,
-            .diffusion_rounds = diffusion_rounds,
-            .floor = static_cast<float>(similarity_floor)};
-  }
+  ViewSettings views;  ///< With a floor.
 };
 
 Encoder pack(EncoderParts parts);

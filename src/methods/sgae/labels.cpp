@@ -1,9 +1,9 @@
 #include "methods/sgae/labels.hpp"
 
-#include <array>
 #include <cmath>
 #include <tuple>
 
+#include "methods/sgae/tuning.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/consensus.hpp"
 #include "parcella/cluster/exact_count.hpp"
@@ -13,30 +13,31 @@
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/features/diffusion.hpp"
 #include "parcella/graph/neighbors.hpp"
 
 namespace parcella::autoencoder {
 namespace {
 
-constexpr std::size_t kSketchRows = 20'000;
-constexpr double kCrumbShare = 0.003;
-
 Graph neighbor_graph(const Matrix<float>& embedding, Seed seed) {
-  constexpr std::size_t kNeighbors = 15;
+  constexpr std::size_t kNeighbors = kTuning.leiden_neighbors;
   const Neighbors nearest = feature_neighbors(embedding, kNeighbors, seed);
   return Graph::from_edges(embedding.rows(), neighbor_edges(nearest, kNeighbors));
 }
 
-/// The ridges are large: a network bends a few strong factors into many faint directions, which an
-/// exact covariance would blow up.
-constexpr std::array kRidges{0.005, 0.02, 0.05};
+/// The fits take turns with each setting.
+template <class Settings>
+auto in_turn(const Settings& settings, std::size_t fit) {
+  return settings[fit % settings.size()];
+}
 
 /// One of several differing fits: a Gaussian per domain.
 std::vector<Index> fit_domains(const Matrix<float>& rows, const Sketch& sketch, std::size_t count,
                                std::size_t fit, Random random) {
-  const Sketch drawn = draw(sketch, std::max<std::size_t>(2048, 128 * count), random);
-  const MergingOptions options{.ridge = kRidges[fit % kRidges.size()],
-                               .entropy_weight = fit % 2 == 0 ? 0.1 : 0.6,
+  const Sketch drawn =
+      draw(sketch, std::max(kTuning.domain_fit_rows, kTuning.fit_rows_per_group * count), random);
+  const MergingOptions options{.ridge = in_turn(kTuning.ridges, fit),
+                               .entropy_weight = in_turn(kTuning.entropy_weights, fit),
                                .seed = random()};
   const auto mixtures =
       fit_by_merging(take_rows(rows, drawn.rows), drawn.weights, {&count, 1}, options);
@@ -68,35 +69,49 @@ std::vector<Index> chain_components(const Mixture& mixture, std::size_t count) {
 /// of states, which one Gaussian each would cut up at the cost of the rare types.
 std::vector<Index> fit_cell_types(const Matrix<float>& rows, std::size_t count, std::size_t fit,
                                   Random random) {
-  const std::size_t states = std::min(rows.rows(), count * (2 + fit % 2));
-  const MixtureResult found = fit_mixture(rows, states,
-                                          {.starts = 1,
-                                           .max_iterations = 20,
-                                           .ridge = kRidges[fit % kRidges.size()],
-                                           .sample_size = 4096,
-                                           .seed = random()});
+  const std::size_t states = std::min(rows.rows(), count * in_turn(kTuning.states_per_type, fit));
+  const MixtureResult found = fit_mixture(
+      rows, states,
+      {.starts = 1,
+       .max_iterations = kTuning.state_iterations,
+       .ridge = in_turn(kTuning.ridges, fit),
+       .sample_size = std::max(kTuning.type_fit_rows, kTuning.fit_rows_per_group * count),
+       .seed = random()});
   return take(chain_components(found.model, count), found.labels);
 }
 
-/// One fit depends much on its start, so the mixture is made from what several agree on.
-std::vector<Index> cluster_by_mixture(const Matrix<float>& embedding, std::size_t count, Aim aim,
-                                      Seed seed) {
-  constexpr std::size_t kFits = 18;
+/// A Gaussian per group on which the fits agree. For domains they look at several scales, and the
+/// Gaussians are those of the middle one.
+std::vector<Index> cluster_by_mixture(const Matrix<float>& embedding, std::size_t count,
+                                      const Labelling& how, Seed seed) {
   Random random(seed);
-  const Sketch sketch = draw(whole_sketch(embedding), kSketchRows, random);
-  const Matrix<float> rows = take_rows(embedding, sketch.rows);
-  std::vector<std::vector<Index>> opinions(kFits);
-  parallel_for(kFits, [&](std::size_t fit) {
+  const Sketch sketch = draw(whole_sketch(embedding), kTuning.sketch_rows, random);
+  const double most_rounds =
+      how.aim == Aim::domains ? static_cast<double>(embedding.rows()) / kTuning.cells_per_round : 0;
+  constexpr std::size_t kMiddle = kTuning.scales.size() / 2;
+  std::vector<Matrix<float>> sketched;
+  Matrix<float> middle;
+  parcella::Diffusion diffusion(how.spatial, embedding);
+  for (const double scale : kTuning.scales) {
+    const auto& smoothed =
+        diffusion.after(static_cast<int>(std::min(scale * how.reach, most_rounds)));
+    if (sketched.size() == kMiddle) middle = smoothed;
+    sketched.push_back(take_rows(smoothed, sketch.rows));
+  }
+
+  std::vector<std::vector<Index>> opinions(kTuning.fits);
+  parallel_for(opinions.size(), [&](std::size_t fit) {
     const Random own(seed, 1 + fit);
-    opinions[fit] = aim == Aim::domains ? fit_domains(rows, sketch, count, fit, own)
-                                        : fit_cell_types(rows, count, fit, own);
+    const Matrix<float>& rows = sketched[fit * sketched.size() / opinions.size()];
+    opinions[fit] = how.aim == Aim::domains ? fit_domains(rows, sketch, count, fit, own)
+                                            : fit_cell_types(rows, count, fit, own);
   });
-  const auto least = static_cast<double>(crumb_size(embedding.rows(), kCrumbShare));
+  const auto least = static_cast<double>(crumb_size(embedding.rows(), kTuning.crumb_share));
   const std::vector<Index> agreed =
       find_consensus(opinions, sketch.weights, count, least, seed).labels;
 
   std::vector<Index> labels =
-      likeliest_components(mixture_of_labels(rows, sketch.weights, agreed), embedding);
+      likeliest_components(mixture_of_labels(sketched[kMiddle], sketch.weights, agreed), middle);
   std::vector<Index> renumbered = labels;
   if (number_by_size(renumbered) < count) {  // A component won no cell.
     for (std::size_t i = 0; i < agreed.size(); ++i) labels[sketch.rows[i]] = agreed[i];
@@ -106,25 +121,25 @@ std::vector<Index> cluster_by_mixture(const Matrix<float>& embedding, std::size_
 
 }  // namespace
 
-std::vector<Index> cluster(const Matrix<float>& embedding, std::size_t count,
-                           const SgaeOptions& options, Seed seed) {
+std::vector<Index> cluster(const Matrix<float>& embedding, std::size_t count, const Labelling& how,
+                           Seed seed) {
   if (count == 1) return std::vector<Index>(embedding.rows());
-  if (options.clustering == Clustering::kmeans) {
+  if (how.clustering == Clustering::kmeans) {
     return kmeans(embedding, count, {.seed = seed}).labels;
   }
-  if (options.clustering == Clustering::leiden) {
+  if (how.clustering == Clustering::leiden) {
     return leiden_with_count(neighbor_graph(embedding, seed), count, Objective::modularity, seed)
         .labels;
   }
-  return cluster_by_mixture(embedding, count, options.aim, seed);
+  return cluster_by_mixture(embedding, count, how, seed);
 }
 
 std::size_t count_communities(const Matrix<float>& embedding, Seed seed) {
   const Matrix<float> rows =
-      take_rows(embedding, Random(seed).sample(embedding.rows(), kSketchRows));
+      take_rows(embedding, Random(seed).sample(embedding.rows(), kTuning.sketch_rows));
   std::vector<Index> labels =
       leiden(neighbor_graph(rows, seed), {.objective = Objective::modularity, .seed = seed}).labels;
-  drop_small(labels, crumb_size(rows.rows(), kCrumbShare));
+  drop_small(labels, crumb_size(rows.rows(), kTuning.crumb_share));
   return std::clamp<std::size_t>(number_by_size(labels), 1, kMostMixtureGroups);
 }
 

@@ -7,9 +7,17 @@ namespace parcella::autoencoder {
 /// The most groups that Clustering::mixture makes; its cost grows with their cube.
 inline constexpr int kMostMixtureGroups = 100;
 
+/// How an embedding becomes labels.
+struct Labelling {
+  Clustering clustering;  ///< Not automatic.
+  Aim aim;
+  const Graph& spatial;
+  double reach;  ///< For domains, the mixtures also see the embedding smoothed by multiples of it.
+};
+
 /// Exactly `count` groups of the embedding's rows, none empty.
-std::vector<Index> cluster(const Matrix<float>& embedding, std::size_t count,
-                           const SgaeOptions& options, Seed seed);
+std::vector<Index> cluster(const Matrix<float>& embedding, std::size_t count, const Labelling& how,
+                           Seed seed);
 
 /// How many communities, crumbs aside, Leiden finds among the rows at modularity's own resolution.
 std::size_t count_communities(const Matrix<float>& embedding, Seed seed);

@@ -1,14 +1,9 @@
 #include "methods/sgae/losses.hpp"
 
 #include <cmath>
-#include <numeric>
 
 namespace parcella::autoencoder {
 namespace {
-
-double sum_of(std::span<const float> values) {
-  return std::reduce(values.begin(), values.end(), 0.0, std::plus<double>());
-}
 
 /// What each off-diagonal entry of a square matrix weighs in their mean.
 double pair_share(std::size_t size) {
@@ -27,22 +22,20 @@ void Losses::add_product(Tensor a, const Matrix<float>& b, Tensor out, Finish::K
   operations_.multiply(a, small_.upload(operations_, b), out, {kind});
 }
 
-double Losses::reconstruction(Tensor rebuilt, Tensor features, double weight) {
-  const auto entries = static_cast<double>(features.rows * features.cols);
-  scale(operations_, features, -1, rebuilt, Finish::add);
-  std::vector<float> squares(features.rows);
-  operations_.row_products(rebuilt, rebuilt, squares);
-  scale(operations_, rebuilt, 2 * weight / entries, rebuilt, Finish::store);
-  return sum_of(squares) / entries;
+double Losses::reconstruction(Tensor rebuilt, Tensor features, const Mask& mask, double weight) {
+  const double entries =
+      static_cast<double>(features.rows * features.cols) * (mask.share > 0 ? mask.share : 1);
+  return operations_.squared_error(rebuilt, features, mask, static_cast<float>(weight / entries)) /
+         entries;
 }
 
-double Losses::adjacency(Tensor z, const Graph& edges, const Graph& non_edges, double weight,
-                         Tensor gradient) {
-  const double pairs = (sum_of(edges.weights) + sum_of(non_edges.weights)) / 2;
-  if (pairs == 0) return 0;
-  const auto factor = static_cast<float>(weight / pairs);
-  const double of_edges = operations_.edge_loss(edges, z, 1, factor, gradient);
-  return (of_edges + operations_.edge_loss(non_edges, z, -1, factor, gradient)) / pairs;
+double Losses::adjacency(Tensor z, const GraphView& graph, double edge_weight,
+                         std::span<const Index> shuffled, double weight, Tensor gradient) {
+  if (edge_weight == 0) return 0;
+  const auto factor = static_cast<float>(weight / (2 * edge_weight));
+  const double of_edges = operations_.edge_loss(graph, {}, z, 1, factor, gradient);
+  const double of_pairs = operations_.edge_loss(graph, shuffled, z, -1, factor, gradient);
+  return (of_edges + of_pairs) / (2 * edge_weight);
 }
 
 double Losses::cell_redundancy(const View& a, const View& b, double weight, Tensor a_gradient,
@@ -60,34 +53,20 @@ double Losses::cell_redundancy(const View& a, const View& b, double weight, Tens
     a_gram.data()[at] *= static_cast<float>(2 * weight * other_share);
     b_gram.data()[at] *= static_cast<float>(2 * weight * other_share);
   }
-  std::vector<float> slopes(cells);
-  operations_.row_products(a.unit, b.unit, slopes);
-  for (float& slope : slopes) {
-    const double cosine = slope;
-    loss += own_share * (cosine - 1) * (cosine - 1) - other_share * cosine * cosine;
-    slope = static_cast<float>(2 * weight * (own_share * (cosine - 1) - other_share * cosine));
-  }
-
-  std::vector<float> along(cells);
-  const auto add_gradient = [&](const View& view, const View& other,
-                                const Matrix<float>& other_gram, Tensor gradient) {
+  const CosineLoss diagonal{static_cast<float>(weight * own_share),
+                            static_cast<float>(weight * other_share)};
+  const auto differentiate = [&](const View& view, const View& other,
+                                 const Matrix<float>& other_gram, Tensor gradient) {
     const Tensor of_unit = unit_gradient_.like(operations_, view.z);
     add_product(view.unit, other_gram, of_unit, Finish::store);
-    operations_.scale_rows(other.unit, slopes, of_unit, Finish::add);
-    // A row's length does not matter, so the part along the row drops out.
-    operations_.row_products(of_unit, view.unit, along);
-    for (float& value : along) value = -value;
-    operations_.scale_rows(view.unit, along, of_unit, Finish::add);
-    operations_.scale_rows(of_unit, view.inverse_lengths, gradient, Finish::add);
+    return operations_.cosine_loss(view, other.unit, diagonal, of_unit, gradient);
   };
-  add_gradient(a, b, b_gram, a_gradient);
-  add_gradient(b, a, a_gram, b_gradient);
-  return loss;
+  differentiate(a, b, b_gram, a_gradient);
+  return loss + differentiate(b, a, a_gram, b_gradient) / weight;
 }
 
 double Losses::feature_redundancy(Tensor a, Tensor b, double weight, Tensor a_gradient,
                                   Tensor b_gradient) {
-  constexpr double kLeastSquaredLength = 1e-12;
   const std::size_t width = a.cols;
   const Matrix<float> a_gram = cross(a, a);
   const Matrix<float> b_gram = cross(b, b);

@@ -10,12 +10,13 @@ class Losses {
  public:
   explicit Losses(const Operations& operations) : operations_(operations) {}
 
-  /// The mean squared error. Its gradient replaces `rebuilt`.
-  double reconstruction(Tensor rebuilt, Tensor features, double weight);
+  /// The mean squared error of the cells that the mask scores. Its gradient replaces `rebuilt`.
+  double reconstruction(Tensor rebuilt, Tensor features, const Mask& mask, double weight);
 
-  /// The weighted mean cross-entropy of sigmoid(zᵢ · zⱼ), over edges and non-edges.
-  double adjacency(Tensor z, const Graph& edges, const Graph& non_edges, double weight,
-                   Tensor gradient);
+  /// The weighted mean cross-entropy of sigmoid(zᵢ · zⱼ), over the edges, whose weights sum to
+  /// `edge_weight`, and over as many random pairs: the same edges between `shuffled` cells.
+  double adjacency(Tensor z, const GraphView& graph, double edge_weight,
+                   std::span<const Index> shuffled, double weight, Tensor gradient);
 
   /// mean (Sᵢᵢ − 1)² + mean Sᵢⱼ², i ≠ j, for S the cosine similarities between the views' rows.
   double cell_redundancy(const View& a, const View& b, double weight, Tensor a_gradient,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "methods/sgae/losses.hpp"
-#include "parcella/methods/sgae_model.hpp"
 
 namespace parcella::autoencoder {
 
@@ -12,15 +11,20 @@ struct Weights {
   Matrix<float> centers;  ///< Empty without guidance.
 };
 
-Weights initial_weights(std::size_t features, const SgaeModelOptions& options, Seed seed);
+Weights initial_weights(std::size_t features, const Recipe& recipe, Seed seed);
 
 /// The random part of one step.
 struct Draw {
-  Draw(const Graph& graph, Random& random);
+  explicit Draw(Random& random)
+      : pruned_noise(random()), diffused_noise(random()), hidden_cells(random()), pairs(random()) {}
+
+  /// The permutation that makes random pairs of the edges.
+  std::vector<Index> shuffled(std::size_t cells) const;
 
   Seed pruned_noise;
   Seed diffused_noise;
-  Graph non_edges;
+  Seed hidden_cells;
+  Seed pairs;
 };
 
 /// Each term before its weight, and their weighted sum. A term of weight 0 is not computed.
@@ -36,8 +40,7 @@ struct Loss {
 /// The whole autoencoder on a device, and its optimiser.
 class Model {
  public:
-  Model(const Operations& operations, const Weights& weights, SgaeModelOptions options,
-        double mixing);
+  Model(const Operations& operations, const Weights& weights, Recipe recipe);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
@@ -50,15 +53,14 @@ class Model {
 
   Weights weights() const { return collect(&Parameter::values); }
   Weights gradients() const { return collect(&Parameter::gradient); }
-  /// The similarity below which the last step removed an edge.
-  float floor() const { return siamese_.floor(); }
+  /// The similarity below which the loaded cells, without noise, lose an edge.
+  float floor();
 
  private:
   Weights collect(Allocation Parameter::* part) const;
 
   const Operations& operations_;
-  SgaeModelOptions options_;
-  ViewSettings views_;
+  Recipe recipe_;
   std::vector<Parameter> encoder_;
   std::vector<Parameter> decoder_;
   std::optional<Parameter> centers_;
@@ -67,7 +69,7 @@ class Model {
   SiameseEncoder siamese_;
   Pass decoding_;
   Losses losses_;
-  const Graph* graph_ = nullptr;
+  double edge_weight_ = 0;
   Workspace features_;
   Workspace noisy_[2];
   Workspace gradients_[2];

@@ -1,14 +1,10 @@
 #include "methods/sgae/network.hpp"
 
 #include <cmath>
-
-#include "methods/sgae/adjacency.hpp"
+#include <limits>
 
 namespace parcella::autoencoder {
 namespace {
-
-/// Keeps a row of zeros from dividing by zero.
-constexpr float kLeastSquaredLength = 1e-12F;
 
 Tensor weights_of(const Allocation& layer) {
   return layer.tensor.slice_rows(0, layer.tensor.rows - 1);
@@ -24,7 +20,7 @@ Parameter::Parameter(const Operations& operations, const Matrix<float>& start) {
   for (Allocation* part : {&values, &gradient, &mean, &variance}) {
     *part = operations.allocate(start.rows(), start.cols());
   }
-  operations.copy(start, values.tensor);
+  operations.write(start.flat(), values.tensor);
 }
 
 std::vector<Parameter> upload_all(const Operations& operations,
@@ -63,15 +59,17 @@ Tensor Pass::forward(const Diffusion& diffusion, Tensor input) {
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     Step& step = steps_[i];
     const Tensor weights = weights_of(layers_[i].values);
-    const Tensor narrow =
-        step.narrow.shape(operations_, input.rows, std::min(weights.rows, weights.cols));
     const Tensor output = step.output.shape(operations_, input.rows, weights.cols);
     const Finish finish{i + 1 < layers_.size() ? Finish::tanh : Finish::store,
                         bias_of(layers_[i].values)};
-    if (weights.rows <= weights.cols) {
+    if (i < first_convolution_) {
+      operations_.multiply(input, weights, output, finish);
+    } else if (weights.rows <= weights.cols) {
+      const Tensor narrow = step.narrow.like(operations_, input);
       diffuse(step, input, narrow, {});
       operations_.multiply(narrow, weights, output, finish);
     } else {
+      const Tensor narrow = step.narrow.like(operations_, output);
       operations_.multiply(input, weights, narrow, {});
       diffuse(step, narrow, output, finish);
     }
@@ -91,7 +89,11 @@ void Pass::backward(Tensor output_gradient, std::optional<Tensor> input_gradient
     const Finish finish{i > 0 ? Finish::tanh_slope : Finish::add};
 
     operations_.add_column_sums(gradient, bias_of(layers_[i].gradient));
-    if (weights.rows <= weights.cols) {
+    if (i < first_convolution_) {
+      operations_.add_cross_product(input, gradient, weights_of(layers_[i].gradient));
+      if (!below) return;
+      operations_.multiply(gradient, weights.transposed(), *below, finish);
+    } else if (weights.rows <= weights.cols) {
       operations_.add_cross_product(narrow, gradient, weights_of(layers_[i].gradient));
       if (!below) return;
       operations_.multiply(gradient, weights.transposed(), narrow, {});
@@ -106,36 +108,48 @@ void Pass::backward(Tensor output_gradient, std::optional<Tensor> input_gradient
   }
 }
 
-void SiameseEncoder::encode(std::size_t view, const Diffusion& diffusion, Tensor input) {
-  auto& [z, unit, inverse_lengths] = views_[view];
-  z = passes_[view].forward(diffusion, input);
-  inverse_lengths.resize(z.rows);
-  operations_.row_products(z, z, inverse_lengths);
-  for (float& value : inverse_lengths) value = 1 / std::sqrt(value + kLeastSquaredLength);
-  unit = units_[view].like(operations_, z);
-  operations_.scale_rows(z, inverse_lengths, unit, Finish::store);
+void Adjacency::fill(const Operations& operations, const GraphView& graph,
+                     const Normalization& normalization, const Pruning& pruning) {
+  matrix_ = {graph, values_.shape(operations, 1, graph.ends),
+             diagonal_.shape(operations, 1, graph.nodes)};
+  operations.normalize(normalization, pruning, matrix_);
 }
 
-Tensor SiameseEncoder::forward(const Graph& graph, const ViewSettings& settings,
-                               Tensor pruned_input, Tensor diffused_input) {
-  adjacency_ = normalized_adjacency(graph, graph.weights, settings.mixing);
-  const Diffusion page_rank{&adjacency_, settings.diffusion_rounds,
-                            static_cast<float>(settings.teleport)};
-  encode(1, page_rank.rounds > 0 ? page_rank : Diffusion{&adjacency_}, diffused_input);
+void SiameseEncoder::load(const Graph& graph) {
+  graph_ = operations_.upload(graph);
+  adjacency_.fill(operations_, graph_.view, settings_.normalization);
+}
 
-  std::vector<float> values(graph.targets.size());
-  operations_.edge_products(graph, diffused().unit, values);
-  floor_ =
-      settings.floor ? *settings.floor : similarity_floor(graph, values, settings.edge_removal);
-  for (std::size_t at = 0; at < values.size(); ++at) {
-    values[at] = graph.weights[at] * static_cast<float>(values[at] >= floor_);
+void SiameseEncoder::encode(std::size_t view, const Diffusion& diffusion, Tensor input) {
+  const Tensor z = passes_[view].forward(diffusion, input);
+  views_[view] = {z, units_[view].like(operations_, z)};
+  operations_.unit_rows(z, views_[view].unit);
+}
+
+void SiameseEncoder::prune() {
+  const GraphView& graph = graph_.view;
+  const Tensor cosines = cosines_.shape(operations_, 1, graph.ends);
+  operations_.edge_cosines(graph, diffused().unit, cosines);
+  floor_ = settings_.floor.value_or(std::numeric_limits<float>::lowest());
+  const auto removed =
+      static_cast<std::size_t>(settings_.edge_removal * static_cast<double>(graph.ends));
+  if (!settings_.floor && removed > 0) {
+    floor_ = operations_.order_statistic(cosines, std::min(removed, graph.ends - 1));
   }
-  pruned_adjacency_ = normalized_adjacency(graph, values, settings.mixing);
-  encode(0, {&pruned_adjacency_}, pruned_input);
+  pruned_adjacency_.fill(operations_, graph, settings_.normalization, {cosines.data, floor_});
+}
+
+Tensor SiameseEncoder::forward(Tensor pruned_input, Tensor diffused_input) {
+  const Diffusion page_rank{&adjacency(), settings_.diffusion_rounds,
+                            static_cast<float>(settings_.teleport)};
+  encode(1, page_rank.rounds > 0 ? page_rank : Diffusion{&adjacency(), settings_.pruned_rounds},
+         diffused_input);
+  prune();
+  encode(0, {&pruned_adjacency_.matrix(), settings_.pruned_rounds}, pruned_input);
 
   const Tensor mean = mean_.like(operations_, pruned().z);
-  scale(operations_, pruned().z, 0.5, mean, Finish::store);
-  scale(operations_, diffused().z, 0.5, mean, Finish::add);
+  operations_.scale(pruned().z, 0.5, mean, Finish::store);
+  operations_.scale(diffused().z, 0.5, mean, Finish::add);
   return mean;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "methods/sgae/operations.hpp"
+#include "methods/sgae/recipe.hpp"
 
 namespace parcella::autoencoder {
 
@@ -32,12 +33,15 @@ struct Diffusion {
   float teleport = 0;
 };
 
-/// One pass through graph convolutions H ← tanh(diffusion · H · W + b), the last without the tanh.
-/// Each layer diffuses on its narrower side.
+/// One pass through layers H ← tanh(diffusion · H · W + b), the last without the tanh. Only the
+/// last `convolutions` layers diffuse, each on its narrower side.
 class Pass {
  public:
-  Pass(const Operations& operations, const std::vector<Parameter>& layers)
-      : operations_(operations), layers_(layers), steps_(layers.size()) {}
+  Pass(const Operations& operations, const std::vector<Parameter>& layers, std::size_t convolutions)
+      : operations_(operations),
+        layers_(layers),
+        first_convolution_(layers.size() - convolutions),
+        steps_(layers.size()) {}
 
   /// The input and the diffusion's matrix must last until `backward`.
   Tensor forward(const Diffusion& diffusion, Tensor input);
@@ -56,55 +60,65 @@ class Pass {
 
   const Operations& operations_;
   const std::vector<Parameter>& layers_;
+  std::size_t first_convolution_;
   std::vector<Step> steps_;
   Diffusion diffusion_;
   Tensor input_;
 };
 
-/// One view's embedding, and its rows at unit length.
-struct View {
-  Tensor z;
-  Tensor unit;
-  std::vector<float> inverse_lengths;
+/// A normalised adjacency matrix that keeps its memory from step to step.
+class Adjacency {
+ public:
+  void fill(const Operations& operations, const GraphView& graph,
+            const Normalization& normalization, const Pruning& pruning = {});
+  const SparseMatrix& matrix() const { return matrix_; }
+
+ private:
+  Workspace values_;
+  Workspace diagonal_;
+  SparseMatrix matrix_;
 };
 
-/// How the two views see the graph.
-struct ViewSettings {
-  double mixing = 1;
-  double teleport = 0;
-  int diffusion_rounds = 0;
-  double edge_removal = 0;
-  /// Edges less alike than this are removed. Without it, the share `edge_removal` sets it.
-  std::optional<float> floor;
-};
+inline std::size_t count_convolutions(const ViewSettings& views, std::size_t layers) {
+  return views.convolves_hidden ? layers : 1;
+}
 
 /// The shared encoder on both views. The diffused view goes first, and its cosine similarities
 /// decide which edges the pruned view loses.
 class SiameseEncoder {
  public:
-  SiameseEncoder(const Operations& operations, const std::vector<Parameter>& layers)
-      : operations_(operations), passes_{{operations, layers}, {operations, layers}} {}
+  SiameseEncoder(const Operations& operations, const std::vector<Parameter>& layers,
+                 const ViewSettings& settings)
+      : operations_(operations),
+        settings_(settings),
+        passes_{{operations, layers, count_convolutions(settings, layers.size())},
+                {operations, layers, count_convolutions(settings, layers.size())}} {}
 
-  /// The mean of the views' embeddings. `graph` has weights, and must last until `backward`.
-  Tensor forward(const Graph& graph, const ViewSettings& settings, Tensor pruned_input,
-                 Tensor diffused_input);
+  /// The graph of the next passes. It has weights, and must last as long as they do.
+  void load(const Graph& graph);
+  /// The mean of the views' embeddings.
+  Tensor forward(Tensor pruned_input, Tensor diffused_input);
   void backward(Tensor pruned_gradient, Tensor diffused_gradient);
 
   const View& pruned() const { return views_[0]; }
   const View& diffused() const { return views_[1]; }
-  const SparseMatrix& adjacency() const { return adjacency_; }
+  const SparseMatrix& adjacency() const { return adjacency_.matrix(); }
   float floor() const { return floor_; }
 
  private:
   void encode(std::size_t view, const Diffusion& diffusion, Tensor input);
+  void prune();
 
   const Operations& operations_;
+  ViewSettings settings_;
   Pass passes_[2];
   View views_[2];
   Workspace units_[2];
   Workspace mean_;
-  SparseMatrix adjacency_;
-  SparseMatrix pruned_adjacency_;
+  Workspace cosines_;
+  GraphAllocation graph_;
+  Adjacency adjacency_;
+  Adjacency pruned_adjacency_;
   float floor_ = 0;
 };
 

@@ -1,44 +1,18 @@
 #include "parcella/methods/sgae.hpp"
 
-#include <cmath>
-
 #include "methods/domain_count.hpp"
+#include "methods/plain_components.hpp"
 #include "methods/sgae/encoder.hpp"
 #include "methods/sgae/labels.hpp"
+#include "methods/sgae/plan.hpp"
 #include "methods/sgae/training.hpp"
 #include "parcella/cluster/cleanup.hpp"
-#include "parcella/core/error.hpp"
-#include "parcella/core/names.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/features/scale.hpp"
 
 namespace parcella {
 namespace {
 
 using namespace autoencoder;
-
-/// What the data and the aim decide about the network's input.
-InputOptions plan_input(const Tissue& tissue, const SgaeOptions& options, Journal& journal) {
-  const auto stage = journal.stage("reach");
-  const bool seeks_domains = options.aim == Aim::domains;
-  InputOptions input{.preclusters = static_cast<std::size_t>(options.preclusters)};
-  input.reach = options.reach.value_or(1);
-  input.cross_weight = options.cross_weight.value_or(seeks_domains ? 1 : 0.1);
-  if (seeks_domains) {
-    const Graph& graph = tissue.spatial.graph;
-    const SpatialFactors factors = spatial_factors(tissue.features, graph, CellLength::unit);
-    if (!options.reach) input.reach = choose_scale(factors, graph);
-    if (options.spatial_factors) input.loadings = factors.loadings;
-    const std::vector<float> weights = factors.signal_weights();
-    for (std::size_t i = 0; i < input.loadings.rows(); ++i) {
-      for (std::size_t j = 0; j < input.loadings.cols(); ++j) input.loadings(i, j) *= weights[j];
-    }
-  }
-  journal.record("reach", input.reach,
-                 fmt::format("Reach: {} of diffusion (`reach`)", counted(input.reach, "round")));
-  journal.record("cross_weight", input.cross_weight);
-  return input;
-}
 
 std::vector<std::size_t> plan_counts(const Tissue& tissue, const SgaeOptions& options, Seed seed,
                                      DomainResult& result, Journal& journal) {
@@ -82,57 +56,59 @@ struct Fit {
 
 class Fitter {
  public:
-  Fitter(const Tissue& tissue, const SgaeOptions& options, InputOptions input, Seed seed,
-         Journal& journal)
-      : options_(options), seed_(seed), journal_(journal) {
+  Fitter(const Matrix<float>& features, const Graph& spatial, const SgaeOptions& options,
+         const Plan& plan, Seed seed, Journal& journal)
+      : recipe_(plan.recipe),
+        labelling_{clustering_of(options), options.aim, spatial, plan.reach},
+        seed_(seed),
+        journal_(journal) {
     const auto stage = journal.stage("network input");
-    input_ =
-        fit_transform(transform_, tissue.features, tissue.spatial.graph, std::move(input), seed);
+    input_ = fit_transform(transform_, features, spatial, plan.input, seed);
   }
 
   Fit pretrain() const {
-    return train_from(initial_weights(input_.features.cols(), options_.model, seed_), "pretraining",
-                      options_.model.steps, Random(seed_, 1)());
+    return train_from(initial_weights(input_.features.cols(), recipe_, seed_), "pretraining",
+                      recipe_.steps, Random(seed_, 1)());
   }
 
   /// Clusters the embedding, lets those clusters guide more training, and clusters it again.
   Fit guide(const Fit& pretrained, std::size_t count) const {
     Fit fit = labelled(pretrained, count);
-    const SgaeModelOptions& model = options_.model;
-    if (count == 1 || model.guided_steps == 0 || model.guidance_weight == 0) return fit;
+    if (count == 1 || recipe_.guided_steps == 0 || recipe_.guidance_weight == 0) return fit;
     Weights start = pretrained.trained.weights;
     start.centers = group_means(fit.embedding, fit.labels, count);
-    fit = train_from(start, "guidance", model.guided_steps, Random(seed_, 2)());
+    fit = train_from(start, "guidance", recipe_.guided_steps, Random(seed_, 2)());
     fit.trained.losses.insert(fit.trained.losses.begin(), pretrained.trained.losses.begin(),
                               pretrained.trained.losses.end());
     return labelled(std::move(fit), count);
   }
 
   EncoderParts parts(const Trained& trained) const {
-    return {transform_, trained.weights.encoder, options_.model.teleport,
-            options_.model.diffusion_rounds, trained.floor};
+    EncoderParts parts{transform_, trained.weights.encoder, recipe_.views};
+    parts.views.floor = trained.floor;
+    return parts;
   }
 
  private:
   Fit train_from(const Weights& start, const std::string& phase, int steps, Seed seed) const {
     Fit fit;
-    fit.trained =
-        train(operations_, input_, start, options_.model, steps, seed, journal_.stage(phase));
+    fit.trained = train(operations_, input_, start, recipe_, steps, seed, journal_.stage(phase));
     const auto stage = journal_.stage("embedding");
     const EncoderParts encoder = parts(fit.trained);
-    fit.embedding = encode(operations_, input_, encoder.layers, encoder.views());
-    for (const float value : fit.embedding.flat()) require_finite(value, options_.model);
+    fit.embedding = encode(operations_, input_, encoder.layers, encoder.views);
+    for (const float value : fit.embedding.flat()) require_finite(value, recipe_);
     return fit;
   }
 
   Fit labelled(Fit fit, std::size_t count) const {
     const auto stage = journal_.stage("clustering");
-    fit.labels = cluster(fit.embedding, count, options_, seed_);
+    fit.labels = cluster(fit.embedding, count, labelling_, seed_);
     return fit;
   }
 
   const Operations& operations_ = cpu_operations();
-  const SgaeOptions& options_;
+  Recipe recipe_;
+  Labelling labelling_;
   Seed seed_;
   Journal& journal_;
   InputTransform transform_;
@@ -156,7 +132,7 @@ void describe_fit(DomainResult& result, const Tissue& tissue, const Fit& fit,
   const double rank = effective_rank(fit.embedding);
   journal.record("pretraining_steps", pretraining_steps);
   journal.record("guided_steps", losses.size() - pretraining_steps);
-  journal.record("loss", losses.back().total);
+  if (!losses.empty()) journal.record("loss", losses.back().total);
   journal.record("effective_rank", rank,
                  fmt::format("Embedding: effective rank {:.1f} of {} after {} steps", rank,
                              fit.embedding.cols(), losses.size()));
@@ -167,19 +143,23 @@ void describe_fit(DomainResult& result, const Tissue& tissue, const Fit& fit,
 DomainResult sgae(const Dataset& dataset, const TissueOptions& shared, const SgaeOptions& options,
                   Journal& journal) {
   check_options(options);
-  TissueOptions settings = shared;
-  settings.extra_bytes = kSgaeExtraBytes;
-  const Tissue tissue = prepare_tissue(dataset, settings, journal);
+  const TissueOptions settings = plan_tissue(shared, options);
+  const Tissue tissue = options.variant == SgaeVariant::paper
+                            ? prepare_with_plain_components(dataset, settings, journal)
+                            : prepare_tissue(dataset, settings, journal);
   const Seed seed = settings.seed;
   check_domain_counts(options.n_domains, tissue);
   DomainResult result{.method = "sgae"};
   const auto counts = plan_counts(tissue, options, seed, result, journal);
-  const Fitter fitter(tissue, options, plan_input(tissue, options, journal), seed, journal);
+  const std::optional<Graph> nearest = plan_graph(tissue, dataset, settings, options);
+  const Graph& graph = nearest ? *nearest : tissue.spatial.graph;
+  const Fitter fitter(tissue.features, graph, options, plan_model(tissue, options, seed, journal),
+                      seed, journal);
   const Fit pretrained = fitter.pretrain();
   std::vector<std::vector<Index>> labellings;
   for (const std::size_t count : counts) {
     Fit fit = fitter.guide(pretrained, count);
-    if (options.refine) smooth_labels(tissue.spatial.graph, fit.labels);
+    if (options.refine) smooth_labels(graph, fit.labels);
     number_by_size(fit.labels);
     if (labellings.empty()) {
       describe_fit(result, tissue, fit, pretrained.trained.losses.size(), journal);

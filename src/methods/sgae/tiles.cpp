@@ -1,19 +1,17 @@
 #include "methods/sgae/tiles.hpp"
 
+#include "methods/sgae/tuning.hpp"
+
 namespace parcella::autoencoder {
-namespace {
-/// Enough places in each batch that its statistics stand for the whole tissue's.
-constexpr std::size_t kTilesPerBatch = 16;
-}  // namespace
 
 TileDealer::TileDealer(std::size_t nodes, std::size_t batch_cells, Seed seed)
     : nodes_(nodes),
-      tile_cells_(std::max<std::size_t>(batch_cells / kTilesPerBatch, 1)),
+      tile_cells_(std::max<std::size_t>(batch_cells / kTuning.tiles_per_batch, 1)),
       random_(seed) {}
 
 std::vector<Index> TileDealer::next_batch() {
   std::vector<Index> tiles;
-  while (tiles.size() < kTilesPerBatch) {
+  while (tiles.size() < kTuning.tiles_per_batch) {
     if (deck_.empty()) {
       deck_ = first_indices((nodes_ + tile_cells_ - 1) / tile_cells_);
       random_.shuffle(deck_);

@@ -14,7 +14,7 @@ namespace {
 /// Whether the mean loss of the last ten steps is surely within `tolerance` of the ten before.
 /// Tiles make the loss noisy, and noise alone must not end the training.
 bool is_level(std::span<const Loss> losses, double tolerance) {
-  constexpr std::size_t kWindow = 10;
+  constexpr std::size_t kWindow = kTuning.level_steps;
   if (losses.size() < 2 * kWindow) return false;
   const auto recent = losses.last(2 * kWindow);
   double change = 0;
@@ -41,35 +41,36 @@ void check_memory(std::size_t cells, const Weights& weights) {
 
 }  // namespace
 
-void require_finite(double value, const SgaeModelOptions& options) {
+void require_finite(double value, const Recipe& recipe) {
   // Single precision must also hold the value's square.
   constexpr double kLargest = 1e15;
   if (std::abs(value) < kLargest) return;
   fail(
       "training diverged: its loss or embedding is no longer finite; lower `learning_rate` (now "
       "{})",
-      options.learning_rate);
+      recipe.learning_rate);
 }
 
 Trained train(const Operations& operations, const Input& input, const Weights& start,
-              const SgaeModelOptions& options, int steps, Seed seed, const Journal::Stage& stage) {
-  check_memory(std::min<std::size_t>(input.graph.size(), options.batch_cells), start);
-  Model model(operations, start, options, input.mixing);
+              const Recipe& recipe, int steps, Seed seed, const Journal::Stage& stage) {
+  check_memory(std::min<std::size_t>(input.graph.size(), recipe.batch_cells), start);
+  Model model(operations, start, recipe);
   Random random(seed);
-  const bool in_tiles = input.graph.size() > static_cast<std::size_t>(options.batch_cells);
-  TileDealer dealer(input.graph.size(), options.batch_cells, random());
+  const bool in_tiles = input.graph.size() > static_cast<std::size_t>(recipe.batch_cells);
+  TileDealer dealer(input.graph.size(), recipe.batch_cells, random());
   Graph batch;
-  if (!in_tiles) model.load(input.features, input.graph);
+  const auto load_batch = [&] {
+    const std::vector<Index> nodes = dealer.next_batch();
+    batch = subgraph(input.graph, nodes);
+    model.load(take_rows(input.features, nodes), batch);
+  };
+  in_tiles ? load_batch() : model.load(input.features, input.graph);
 
   std::vector<Loss> losses;
-  for (int step = 1; step <= steps && !is_level(losses, options.tolerance); ++step) {
-    if (in_tiles) {
-      const std::vector<Index> nodes = dealer.next_batch();
-      batch = subgraph(input.graph, nodes);
-      model.load(take_rows(input.features, nodes), batch);
-    }
-    const Loss loss = model.differentiate(Draw(in_tiles ? batch : input.graph, random));
-    require_finite(loss.total, options);
+  for (int step = 1; step <= steps && !is_level(losses, recipe.tolerance); ++step) {
+    if (in_tiles && step > 1) load_batch();
+    const Loss loss = model.differentiate(Draw(random));
+    require_finite(loss.total, recipe);
     model.update();
     losses.push_back(loss);
     if (step < steps) {
@@ -82,16 +83,15 @@ Trained train(const Operations& operations, const Input& input, const Weights& s
 Matrix<float> encode(const Operations& operations, const Input& input,
                      const std::vector<Matrix<float>>& layers, const ViewSettings& views,
                      std::size_t tile_cells) {
-  // Each tile costs a pass over all nodes, so their number is capped.
-  constexpr std::size_t kMostTiles = 128;
   const std::size_t cells = input.graph.size();
-  const std::size_t tiles = std::min(kMostTiles, (cells + tile_cells - 1) / tile_cells);
-  // A walk of this many steps strays about its square root from home, and hardly ever thrice that.
-  const auto walk = static_cast<double>(layers.size()) * std::max(views.diffusion_rounds, 1);
-  const auto margin = static_cast<int>(std::ceil(3 * std::sqrt(walk)));
+  const std::size_t tiles =
+      std::min(kTuning.most_embedding_tiles, (cells + tile_cells - 1) / tile_cells);
+  const double walk = static_cast<double>(count_convolutions(views, layers.size())) *
+                      std::max(views.diffusion_rounds, views.pruned_rounds);
+  const auto margin = static_cast<int>(std::ceil(kTuning.margin_per_root_step * std::sqrt(walk)));
 
   const std::vector<Parameter> parameters = upload_all(operations, layers);
-  SiameseEncoder encoder(operations, parameters);
+  SiameseEncoder encoder(operations, parameters, views);
   Workspace features;
   Matrix<float> embedding(cells, layers.back().cols());
   for (std::size_t tile = 0; tile < tiles; ++tile) {
@@ -102,11 +102,12 @@ Matrix<float> encode(const Operations& operations, const Input& input,
     const std::vector<Index> nodes = with_margin(input.graph, std::move(inside), margin);
     const Graph graph = subgraph(input.graph, nodes);
     const Tensor clean = features.upload(operations, take_rows(input.features, nodes));
-    const Tensor z = encoder.forward(graph, views, clean, clean);
+    encoder.load(graph);
+    const Tensor z = encoder.forward(clean, clean);
     const std::size_t first =
         std::lower_bound(nodes.begin(), nodes.end(), static_cast<Index>(begin)) - nodes.begin();
-    operations.copy(z.slice_rows(first, first + end - begin),
-                    embedding.view().slice_rows(begin, end));
+    operations.read(z.slice_rows(first, first + end - begin),
+                    embedding.flat().subspan(begin * z.cols, (end - begin) * z.cols));
   }
   return embedding;
 }

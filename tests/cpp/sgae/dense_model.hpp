@@ -37,13 +37,30 @@ inline Dense weights_of(const Graph& graph) {
   return matrix;
 }
 
-inline Dense normalized(const Dense& a, double mixing) {
-  const auto degree = [&](std::size_t i) {
-    return 1 + sum(1, a.cols(), [&](auto, auto j) { return a(i, j); });
+inline Dense renumbered(const Dense& a, std::span<const Index> to) {
+  const std::size_t n = a.rows();
+  Dense matrix(n, n);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < n; ++j) matrix(to[i], to[j]) = a(i, j);
+  }
+  return matrix;
+}
+
+inline Dense normalized(const Dense& a, const Normalization& normalization) {
+  const std::size_t n = a.rows();
+  const Dense degrees = tabulate(
+      n, 1, [&](auto i, auto) { return 1 + sum(1, n, [&](auto, auto j) { return a(i, j); }); });
+  const auto metropolis = [&](std::size_t i, std::size_t j) {
+    return a(i, j) / std::max(degrees(i, 0), degrees(j, 0));
   };
-  return tabulate(a.rows(), a.cols(), [&](auto i, auto j) {
+  return tabulate(n, n, [&](auto i, auto j) {
     const double own = i == j ? 1 : 0;
-    return (1 - mixing) * own + mixing * (a(i, j) + own) / std::sqrt(degree(i) * degree(j));
+    double entry = (a(i, j) + own) / std::sqrt(degrees(i, 0) * degrees(j, 0));
+    if (normalization.keeps_means) {
+      entry =
+          i != j ? metropolis(i, j) : 1 - sum(1, n, [&](auto, auto k) { return metropolis(i, k); });
+    }
+    return (1 - normalization.mixing) * own + normalization.mixing * entry;
   });
 }
 
@@ -59,9 +76,12 @@ inline Dense page_rank(const Dense& adjacency, double teleport, int rounds) {
   return y;
 }
 
-inline Dense convolve(const Dense& graph, Dense h, const std::vector<Dense>& layers) {
+/// Only the last `convolutions` layers use the graph.
+inline Dense convolve(const Dense& graph, Dense h, const std::vector<Dense>& layers,
+                      std::size_t convolutions) {
   for (const Dense& layer : layers) {
-    const Dense y = product(product(graph, h), layer.view().slice_rows(0, h.cols()));
+    if (&layer >= layers.data() + layers.size() - convolutions) h = product(graph, h);
+    const Dense y = product(h, layer.view().slice_rows(0, h.cols()));
     h = tabulate(y.rows(), y.cols(), [&](auto i, auto j) {
       const double value = y(i, j) + layer(layer.rows() - 1, j);
       return &layer == &layers.back() ? value : std::tanh(value);
@@ -99,55 +119,62 @@ inline Dense without_least_alike(const Dense& a, const Dense& z, double share) {
       if (a(i, j) > 0) of_edges.push_back(static_cast<float>(cosines(i, j)));
     }
   }
-  const double floor = quantile(of_edges, share);
+  std::ranges::sort(of_edges);
+  const float floor = of_edges[static_cast<std::size_t>(share * of_edges.size())];
   return tabulate(a.rows(), a.cols(), [&](auto i, auto j) {
     return static_cast<float>(cosines(i, j)) < floor ? 0 : a(i, j);
   });
 }
 
 struct Problem {
-  SgaeModelOptions options;
-  double mixing = 1;
-  Dense features, pruned_input, diffused_input, edges, non_edges;
+  Recipe recipe;
+  Mask mask;
+  Dense features, pruned_input, diffused_input, edges, random_pairs;
   std::vector<Dense> encoder, decoder;
   Dense centers;
   // These count as constants, so the first evaluation fixes them.
   Dense adjacency, diffusion, pruned, target;
 
   Loss loss() {
+    const ViewSettings& views = recipe.views;
     if (adjacency.empty()) {
-      adjacency = normalized(edges, mixing);
-      diffusion = page_rank(adjacency, options.teleport, options.diffusion_rounds);
+      adjacency = normalized(edges, views.normalization);
+      diffusion = page_rank(adjacency, views.teleport, views.diffusion_rounds);
     }
-    const Dense z2 = convolve(diffusion, diffused_input, encoder);
+    const std::size_t convolutions = views.convolves_hidden ? encoder.size() : 1;
+    const Dense z2 = convolve(diffusion, diffused_input, encoder, convolutions);
     if (pruned.empty()) {
-      pruned = normalized(without_least_alike(edges, z2, options.edge_removal), mixing);
+      const Dense kept = without_least_alike(edges, z2, views.edge_removal);
+      pruned = page_rank(normalized(kept, views.normalization), 0, views.pruned_rounds);
     }
-    const Dense z1 = convolve(pruned, pruned_input, encoder);
+    const Dense z1 = convolve(pruned, pruned_input, encoder, convolutions);
     const std::size_t n = z1.rows();
     const Dense z =
         tabulate(n, z1.cols(), [&](auto i, auto j) { return (z1(i, j) + z2(i, j)) / 2; });
 
     Loss loss;
-    const Dense rebuilt = convolve(adjacency, z, decoder);
+    const Dense rebuilt =
+        convolve(adjacency, z, decoder, recipe.mirrors_encoder ? decoder.size() : 0);
     loss.reconstruction = sum(n, features.cols(), [&](auto i, auto j) {
-      return std::pow(rebuilt(i, j) - features(i, j), 2) / features.flat().size();
+      const double weight = mask.share == 0 ? 1 : mask.hides(i) / mask.share;
+      return weight * std::pow(rebuilt(i, j) - features(i, j), 2) / features.flat().size();
     });
     const Dense logits = product(z, z.view().transposed());
-    const double pairs = sum(n, n, [&](auto i, auto j) { return edges(i, j) + non_edges(i, j); });
+    const double pairs =
+        sum(n, n, [&](auto i, auto j) { return edges(i, j) + random_pairs(i, j); });
     loss.adjacency = sum(n, n, [&](auto i, auto j) {
       const double p = 1 / (1 + std::exp(-logits(i, j)));
-      return -(edges(i, j) * std::log(p) + non_edges(i, j) * std::log(1 - p)) / pairs;
+      return -(edges(i, j) * std::log(p) + random_pairs(i, j) * std::log(1 - p)) / pairs;
     });
     loss.cell_redundancy = redundancy(row_cosines(z1, z2));
     loss.feature_redundancy =
         redundancy(row_cosines(z1.view().transposed(), z2.view().transposed()));
     loss.guidance = divergence(z);
-    loss.total = options.reconstruction_weight * loss.reconstruction +
-                 options.adjacency_weight * loss.adjacency +
-                 options.cell_redundancy_weight * loss.cell_redundancy +
-                 options.feature_redundancy_weight * loss.feature_redundancy +
-                 options.guidance_weight * loss.guidance;
+    loss.total = recipe.reconstruction_weight * loss.reconstruction +
+                 recipe.adjacency_weight * loss.adjacency +
+                 recipe.cell_redundancy_weight * loss.cell_redundancy +
+                 recipe.feature_redundancy_weight * loss.feature_redundancy +
+                 recipe.guidance_weight * loss.guidance;
     return loss;
   }
 

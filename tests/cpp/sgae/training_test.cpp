@@ -14,6 +14,7 @@ namespace parcella::autoencoder {
 namespace {
 
 const SgaeModelOptions kSmall{.hidden = {16, 24}, .latent = 6, .steps = 12, .guided_steps = 5};
+const Recipe kSmallRecipe{.hidden = {16, 24}, .latent = 6};
 
 float largest_difference(FloatView a, FloatView b) {
   float largest = 0;
@@ -36,12 +37,19 @@ Tissue simulated_tissue() {
 TEST(SgaeTiles, EmbeddingInTilesShowsNoSeams) {
   const Graph graph = ragged_grid(120, 20, 1);
   const Input input{normal_matrix(graph.size(), 8, 2), graph};
-  const auto layers = initial_weights(8, kSmall, 3).encoder;
-  const ViewSettings views{.teleport = 0.2, .diffusion_rounds = 6, .floor = 0.9F};
-  const Matrix<float> whole = encode(cpu_operations(), input, layers, views);
-  const Matrix<float> tiled = encode(cpu_operations(), input, layers, views, 300);
-  EXPECT_GT(largest_difference(whole, Matrix<float>(whole.rows(), whole.cols())), 0.3);
-  EXPECT_LT(largest_difference(whole, tiled), 1e-5);
+  const auto layers = initial_weights(8, kSmallRecipe, 3).encoder;
+  for (const ViewSettings& views :
+       {ViewSettings{.floor = 0.9F}, ViewSettings{.normalization = {1, true},
+                                                  .convolves_hidden = false,
+                                                  .pruned_rounds = 6,
+                                                  .diffusion_rounds = 12,
+                                                  .teleport = 0,
+                                                  .floor = 0.9F}}) {
+    const Matrix<float> whole = encode(cpu_operations(), input, layers, views);
+    const Matrix<float> tiled = encode(cpu_operations(), input, layers, views, 300);
+    EXPECT_GT(largest_difference(whole, Matrix<float>(whole.rows(), whole.cols())), 0.3);
+    EXPECT_LT(largest_difference(whole, tiled), 1e-5);
+  }
 }
 
 TEST(SgaeTiles, BatchesAscendAndCoverTheTissueInOneRound) {
@@ -63,9 +71,9 @@ TEST(SgaeTraining, ReportsItsLossAndStopsOnceThatIsLevel) {
   std::vector<std::string> shown;
   Journal journal({.progress = [&](auto&&, double, const auto& text) { shown.push_back(text); }});
   const auto run = [&](double tolerance) {
-    SgaeModelOptions options = kSmall;
-    options.tolerance = tolerance;
-    return train(cpu_operations(), input, initial_weights(8, options, 3), options, 300, 4,
+    Recipe recipe = kSmallRecipe;
+    recipe.tolerance = tolerance;
+    return train(cpu_operations(), input, initial_weights(8, recipe, 3), recipe, 300, 4,
                  journal.stage("training"))
         .losses;
   };
@@ -110,6 +118,25 @@ TEST(SgaeEncoder, RefusesOtherFeaturesAndAnyDamagedPart) {
     Encoder damaged = sound;
     damaged.settings[setting.first] = NAN;
     EXPECT_THROW(embed(damaged, tissue.features, graph), InputError) << setting.first;
+  }
+}
+
+TEST(SgaeInput, CellTypesAreJoinedToTheirOwnKindAcrossOthers) {
+  // On a chessboard, no first neighbour is of a cell's own type.
+  constexpr Index kSide = 9;
+  const Graph graph = ragged_grid(kSide, kSide, 1);
+  Matrix<float> features = normal_matrix(graph.size(), 4, 2);
+  for (std::size_t node = 0; node < graph.size(); node += 2) features(node, 0) += 30;
+  InputTransform transform;
+  const InputSettings settings{.standardizes = true, .joins_alike = true, .cross_weight = 1};
+  const Graph joined = fit_transform(transform, features, graph, settings, 1).graph;
+  EXPECT_EQ(joined.degree(0), 0U);
+  for (Index node = 1; node < kSide * kSide; ++node) {
+    EXPECT_GE(joined.degree(node), 1U);
+    joined.for_each_edge(node, [&](Index other, float weight) {
+      EXPECT_EQ(std::abs(node / kSide - other / kSide) + std::abs(node % kSide - other % kSide), 2);
+      EXPECT_GT(weight, 0.8);
+    });
   }
 }
 
