@@ -50,7 +50,7 @@ double default_margin_width(const Dataset& dataset, const SpatialGraph& spatial)
 Axis margin_axis(const Dataset& dataset, const Categorical& domains, const SpatialGraph& spatial,
                  const std::string& domain, double width);
 
-/// The relative depth a / (a + b), from the signed distances to the two layers' borders: 0 where
+/// The relative depth, in which each layer between the two has a share by its thickness: 0 where
 /// the first ends, 1 where the last begins, and beyond that inside them. The bands are its thirds.
 Axis depth_axis(const Dataset& dataset, const Categorical& domains, const SpatialGraph& spatial,
                 const std::string& first, const std::string& last);

@@ -145,7 +145,7 @@ def draw_maps(
 
     layout = _layout(extents, colorings, options.get("ncols"))
     with panels(count, **layout, **split_options(options)[0]) as axes:
-        pixels = axes[0].bbox.size * DPI / figure_of(axes[0]).dpi
+        pixels = np.array(axes[0].bbox.size) * DPI / figure_of(axes[0]).dpi
         tiles = [
             lay_tiles(coordinates[rows], (extent / pixels).max(), options.get("size", 1), outlines)
             for rows, extent in zip(members, extents, strict=True)
