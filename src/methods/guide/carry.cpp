@@ -12,15 +12,13 @@
 namespace parcella {
 namespace {
 
-constexpr const GuideTuning& kTuning = kGuideTuning;
-
 /// The factors and the consensus, side by side.
 Matrix<float> rows_of(const GuideSpace& space, std::span<const Index> nodes) {
   Matrix<float> rows(nodes.size(), space.factors.cols() + space.consensus.cols());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto rest = std::ranges::copy(space.factors.row(nodes[i]), rows.row(i).begin()).out;
     std::ranges::transform(space.consensus.row(nodes[i]), rest,
-                           [](float value) { return kTuning.consensus_weight * value; });
+                           [](float value) { return kGuideTuning.consensus_weight * value; });
   }
   return rows;
 }
@@ -93,9 +91,10 @@ class TouchedDomain {
     for (Index part = 1; part < std::ssize(codes_); ++part) {
       const auto share =
           static_cast<double>(marked_[part].size()) / static_cast<double>(marks[codes_[part]]);
-      if (share >= kTuning.least_stroke_share) active.push_back(part);
+      if (share >= kGuideTuning.least_stroke_share) active.push_back(part);
     }
-    const auto nodes = take(nodes_, Random(kDefaultSeed).sample(nodes_.size(), kTuning.split_rows));
+    const auto nodes =
+        take(nodes_, Random(kDefaultSeed).sample(nodes_.size(), kGuideTuning.split_rows));
     const Matrix<float> rows = rows_of(space_, nodes);
     const Matrix<float> unsmoothed = take_rows(space_.unsmoothed, nodes);
     // Where the user has given several new names and none of the old, the parts get only those.
@@ -110,7 +109,8 @@ class TouchedDomain {
   /// Adds the regression of what the marks still contradict to the parts.
   void correct_locally() {
     const Anchors anchors = choose_anchors(
-        space_, marked_, std::max(kTuning.least_anchors, kTuning.local_anchors / codes_.size()));
+        space_, marked_,
+        std::max(kGuideTuning.least_anchors, kGuideTuning.local_anchors / codes_.size()));
     Matrix<double> errors = one_hot(anchors.labels, codes_.size());
     std::set<Index> samples;
     for (std::size_t i = 0; i < errors.rows(); ++i) {
@@ -148,17 +148,18 @@ class TouchedDomain {
     Matrix<float> ties(active.size(), rows.cols());
     for (std::size_t i = 0; i < active.size(); ++i) {
       const auto& own = marked_[active[i]];
-      const auto drawn = take(own, Random(kDefaultSeed).sample(own.size(), kTuning.split_rows));
+      const auto drawn =
+          take(own, Random(kDefaultSeed).sample(own.size(), kGuideTuning.split_rows));
       const auto mean = own.empty() ? column_means(rows) : column_means(rows_of(space_, drawn));
       std::ranges::copy(mean, ties.row(i).begin());
     }
     Matrix<float> centers = ties;
-    for (int round = 0; round < kTuning.split_rounds; ++round) {
+    for (int round = 0; round < kGuideTuning.split_rounds; ++round) {
       const auto nearest = nearest_centers(rows, centers);
       const Matrix<float> means = group_means(rows, nearest, active.size());
       const auto sizes = count_labels(nearest);
       for (std::size_t i = 0; i < sizes.size(); ++i) {
-        const float tie = marked_[active[i]].empty() ? 0 : kTuning.stroke_weight;
+        const float tie = marked_[active[i]].empty() ? 0 : kGuideTuning.stroke_weight;
         for (std::size_t j = 0; sizes[i] > 0 && j < rows.cols(); ++j) {
           centers(i, j) = tie * ties(i, j) + (1 - tie) * means(i, j);
         }
@@ -194,7 +195,7 @@ class TouchedDomain {
       const auto members = rows_by_code(nearest, active.size());
       std::vector<double> strengths{INFINITY};
       for (Index i = 1; i < std::ssize(active); ++i) {
-        const auto bar = is_new(active[i]) ? kTuning.new_domain : kTuning.known_domain;
+        const auto bar = is_new(active[i]) ? kGuideTuning.new_domain : kGuideTuning.known_domain;
         const bool is_coherent = coherence(take(nodes, members[i]), centers, i) >= bar.coherence;
         strengths.push_back(is_coherent ? contrast(unsmoothed, nearest, means, i, 0) / bar.contrast
                                         : 0);

@@ -13,7 +13,6 @@ namespace parcella {
 namespace {
 
 using Term = KernelRegression::Term;
-constexpr const GuideTuning& kTuning = kGuideTuning;
 
 // Scores are labels × nodes here, as `softmax_columns` takes them.
 
@@ -31,8 +30,8 @@ Matrix<T> times(double factor, Matrix<T> matrix) {
 /// many are, since corrections are placed where the model is wrong, and slips then cannot be told.
 std::vector<Index> find_slips(const KernelRegression& regression, std::span<const Index> labels,
                               const Matrix<double>& targets) {
-  Matrix<double> gram = regression.gram(kTuning.alike);
-  const Matrix<double> mixed = regression.gram(kTuning.mixed);
+  Matrix<double> gram = regression.gram(kGuideTuning.alike);
+  const Matrix<double> mixed = regression.gram(kGuideTuning.mixed);
   for (std::size_t i = 0; i < gram.flat().size(); ++i) {
     gram.data()[i] = (gram.data()[i] + mixed.data()[i]) / 2;
   }
@@ -48,9 +47,9 @@ std::vector<Index> find_slips(const KernelRegression& regression, std::span<cons
     }
     const double margin = std::ranges::max(scores) - scores[labels[i]];
     agreeing += margin > 0 ? 0 : 1;
-    if (margin > kTuning.slip_margin && counts[labels[i]] > 2) slips.push_back(i);
+    if (margin > kGuideTuning.slip_margin && counts[labels[i]] > 2) slips.push_back(i);
   }
-  return agreeing >= kTuning.least_agreement * static_cast<double>(labels.size())
+  return agreeing >= kGuideTuning.least_agreement * static_cast<double>(labels.size())
              ? slips
              : std::vector<Index>();
 }
@@ -63,7 +62,8 @@ Mixture mixture_of_anchors(const GuideSpace& space, const Anchors& anchors,
   Mixture model =
       mixture_of_labels(take_rows(space.factors, anchors.nodes), weights, anchors.labels);
   const std::size_t width = space.factors.cols();
-  model.covariance = times(1 / kTuning.nearest_sharpness, one_hot(first_indices(width), width));
+  model.covariance =
+      times(1 / kGuideTuning.nearest_sharpness, one_hot(first_indices(width), width));
   return model;
 }
 
@@ -85,9 +85,9 @@ class GuidedMixture {
     moments_ = cross_product(weighted, points_);
     const PackedMatrix columns(points.view().transposed());
     softmax(posteriors_);
-    for (int round = 0; round < kTuning.mixture_rounds; ++round) {
+    for (int round = 0; round < kGuideTuning.mixture_rounds; ++round) {
       maximize();
-      posteriors_ = times(kTuning.mixture_power, discriminant_.scores(columns));
+      posteriors_ = times(kGuideTuning.mixture_power, discriminant_.scores(columns));
       for (std::size_t label = 0; label < prior.rows(); ++label) {
         for (std::size_t i = 0; i < prior.cols(); ++i) {
           posteriors_(label, i) += prior(label, i) + log_shares_[label];
@@ -117,7 +117,7 @@ class GuidedMixture {
     Mixture model{Matrix<float>(count, width), moments_, std::vector<double>(count, 1)};
     log_shares_.clear();
     for (std::size_t label = 0; label < count; ++label) {
-      const double pull = kTuning.marks_weight * of_anchors_.weights[label];
+      const double pull = kGuideTuning.marks_weight * of_anchors_.weights[label];
       for (std::size_t i = 0; i < width; ++i) {
         model.means(label, i) = static_cast<float>(
             (sums(label, i) + pull * of_anchors_.means(label, i)) / (totals[label] + pull));
@@ -128,7 +128,7 @@ class GuidedMixture {
       // The floor keeps a domain that is too rare for the sketch.
       log_shares_.push_back(static_cast<float>(std::log(totals[label] + 1e-3)));
     }
-    add_ridge(model.covariance, kTuning.mixture_ridge);
+    add_ridge(model.covariance, kGuideTuning.mixture_ridge);
     for (std::size_t i = 0; i < width; ++i) model.covariance(i, i) += 1e-6;
     discriminant_ = Discriminant(model);
   }
@@ -148,16 +148,16 @@ Classified decide(const GuideSpace& space, const Matrix<float>& scores,
   Classified found{std::vector<Index>(space.size()), std::vector<float>(space.size())};
   parallel_blocks(space.size(), 256, [&](std::size_t begin, std::size_t end) {
     const PackedMatrix columns(space.factors.view().slice_rows(begin, end).transposed());
-    Matrix<float> odds = times(kTuning.mixture_power, mixture.discriminant().scores(columns));
+    Matrix<float> odds = times(kGuideTuning.mixture_power, mixture.discriminant().scores(columns));
     Matrix<float> nearness = nearest.scores(columns);
     softmax(odds);
     softmax(nearness);
     for (std::size_t label = 0; label < odds.rows(); ++label) {
-      const float bias = kTuning.share_slope * mixture.log_shares()[label];
+      const float bias = kGuideTuning.share_slope * mixture.log_shares()[label];
       for (std::size_t i = 0; i < odds.cols(); ++i) {
-        odds(label, i) = scores(begin + i, label) + bias +
-                         kTuning.nearest_slope * nearness(label, i) +
-                         kTuning.mixture_slope * std::log(odds(label, i) + kTuning.mixture_floor);
+        odds(label, i) =
+            scores(begin + i, label) + bias + kGuideTuning.nearest_slope * nearness(label, i) +
+            kGuideTuning.mixture_slope * std::log(odds(label, i) + kGuideTuning.mixture_floor);
       }
     }
     softmax(odds);
@@ -176,19 +176,20 @@ Classified classify(const GuideSpace& space, std::vector<std::vector<Index>> mar
   const std::size_t count = marked_by_label.size();
   const Anchors anchors =
       choose_anchors(space, std::move(marked_by_label),
-                     std::max(kTuning.least_anchors, kTuning.most_anchors / count));
+                     std::max(kGuideTuning.least_anchors, kGuideTuning.most_anchors / count));
   const KernelRegression regression(space, anchors.nodes);
   Matrix<double> targets = one_hot(anchors.labels, count);
   for (double& target : targets.flat()) target -= 1 / static_cast<double>(count);
   const auto slips = find_slips(regression, anchors.labels, targets);
 
   const MarkKernel local = local_kernel(space);
-  const Matrix<double> mixed_gram = regression.gram(kTuning.mixed, slips);
-  std::array<Term, 3> terms{{{kTuning.alike, solve(regression.gram(kTuning.alike, slips), targets)},
-                             {kTuning.mixed, solve(mixed_gram, targets)},
-                             {local, solve(regression.gram(local), targets)}}};
+  const Matrix<double> mixed_gram = regression.gram(kGuideTuning.mixed, slips);
+  std::array<Term, 3> terms{
+      {{kGuideTuning.alike, solve(regression.gram(kGuideTuning.alike, slips), targets)},
+       {kGuideTuning.mixed, solve(mixed_gram, targets)},
+       {local, solve(regression.gram(local), targets)}}};
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    terms[i].coefficients = times(kTuning.kernel_shares[i], std::move(terms[i].coefficients));
+    terms[i].coefficients = times(kGuideTuning.kernel_shares[i], std::move(terms[i].coefficients));
   }
 
   std::vector<Index> fitted = space.sketch_nodes;
@@ -196,14 +197,14 @@ Classified classify(const GuideSpace& space, std::vector<std::vector<Index>> mar
   const Matrix<float> points = take_rows(space.factors, fitted);
   const Matrix<float> prior(regression.predict(fitted, terms).view().transposed());
   Mixture of_anchors = mixture_of_anchors(space, anchors, slips);
-  const GuidedMixture mixture(space, points, times(kTuning.prior_slope, prior), of_anchors);
+  const GuidedMixture mixture(space, points, times(kGuideTuning.prior_slope, prior), of_anchors);
 
   Matrix<double> errors = one_hot(anchors.labels, count);
   for (std::size_t i = 0; i < errors.rows(); ++i) {
     for (std::size_t j = 0; j < count; ++j) errors(i, j) -= mixture.posterior_of_anchor(i, j);
   }
-  for (Term& term : terms) term.coefficients = times(kTuning.kernel_slope, term.coefficients);
-  const auto corrections = times(kTuning.residual_slope, solve(mixed_gram, errors));
+  for (Term& term : terms) term.coefficients = times(kGuideTuning.kernel_slope, term.coefficients);
+  const auto corrections = times(kGuideTuning.residual_slope, solve(mixed_gram, errors));
   std::ranges::transform(terms[1].coefficients.flat(), corrections.flat(),
                          terms[1].coefficients.data(), std::plus());
   std::ranges::fill(of_anchors.weights, 1);
