@@ -7,6 +7,7 @@
 #include "methods/guide/classify.hpp"
 #include "methods/guide/editor.hpp"
 #include "methods/guide/kernels.hpp"
+#include "parcella/analysis/frames.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/diffusion.hpp"
@@ -78,9 +79,10 @@ Table suggestions(const Dataset& dataset, const GuideSpace& space, const DomainR
   TidyRows<Text, Text, double, double, Text, double> rows(
       {"sample", "cell_id", "x", "y", "domain", "confidence"});
   for (const Index cell : doubtful_cells(space, result)) {
-    rows.add(Text(dataset.samples.text(cell)), dataset.cell_ids[cell], dataset.coordinates(cell, 0),
-             dataset.coordinates(cell, 1), Text(result.domains.text(cell)),
-             result.confidence[cell]);
+    const double unit = input_unit(dataset, dataset.samples.codes[cell]);
+    rows.add(Text(dataset.samples.text(cell)), dataset.cell_ids[cell],
+             dataset.coordinates(cell, 0) / unit, dataset.coordinates(cell, 1) / unit,
+             Text(result.domains.text(cell)), result.confidence[cell]);
   }
   return rows.finish();
 }

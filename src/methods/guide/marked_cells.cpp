@@ -168,20 +168,19 @@ class Locator {
       fail("a mark of '{}' names no sample; give it `sample`, or name its file after one of: {}",
            mark.domain, list_names(dataset_.samples.levels));
     }
-    const CellGrid& grid = grid_of(sample, mark);
+    const CellGrid& grid = grid_of(sample, mark.is_in_pixels);
     for (const Ring& line : mark.lines) grid.add_line(line, mark.radius, found);
     for (const Polygon& polygon : mark.polygons) grid.add_polygon(polygon, found);
     return found;
   }
 
  private:
-  const CellGrid& grid_of(Index sample, const Mark& mark) {
-    // Where the inputs' units differ, the page works in µm, and other programs in the input's unit.
-    const double unit = mark.is_in_pixels || !mark.file.empty() ? input_unit(dataset_, sample) : 1;
-    const std::tuple key(sample, mark.is_in_pixels, unit);
+  const CellGrid& grid_of(Index sample, bool is_in_pixels) {
+    const std::pair key(sample, is_in_pixels);
     if (const auto known = grids_.find(key); known != grids_.end()) return known->second;
     const auto& cells = members_[sample];
-    const AffineMap map = mark.is_in_pixels ? map_to_pixels(dataset_, cells) : AffineMap();
+    const AffineMap map = is_in_pixels ? map_to_pixels(dataset_, cells) : AffineMap();
+    const double unit = input_unit(dataset_, sample);
     std::vector<CellGrid::Entry> entries;
     entries.reserve(cells.size());
     for (const Index cell : cells) {
@@ -238,7 +237,7 @@ class Locator {
 
   const Dataset& dataset_;
   std::vector<std::vector<Index>> members_;
-  std::map<std::tuple<Index, bool, double>, CellGrid> grids_;
+  std::map<std::pair<Index, bool>, CellGrid> grids_;
   std::map<Index, std::unordered_map<std::string_view, Index>> ids_;
 };
 
