@@ -22,7 +22,7 @@ set(cold_files
     readers/column_roles readers/detect readers/imaging_tables readers/input readers/join_alike
     readers/marker_lists readers/marks readers/measurement_names readers/plain_tables readers/read
     readers/sample_sheet readers/steinbock readers/tissue_images readers/visium readers/xenium
-    report/backdrops report/methods_text report/report report/tables)
+    report/annotations report/backdrops report/labels report/methods_text report/report report/tables)
 list(JOIN cold_files "|" cold_pattern)
 set(cold_pattern "/src/(${cold_pattern})\\.cpp$")
 set(cold_sources ${hot_sources})

@@ -125,7 +125,14 @@ void bind_report(nb::module_& module, nb::class_<OpenStudy>& study) {
            })
       .def_rw("colors", &ReportContent::colors)
       .def_rw("comparison", &ReportContent::comparison)
-      .def_rw("composition", &ReportContent::composition);
+      .def_rw("composition", &ReportContent::composition)
+      .def_rw("tables", &ReportContent::tables)
+      .def_rw("cell_columns", &ReportContent::cell_columns)
+      .def_rw("sample_images", &ReportContent::sample_images)
+      .def("set_registered", [](ReportContent& self, const InputMatrix<double>& positions) {
+        self.registered = to_matrix(positions);
+      });
+  module.attr("report_tables") = Names(kReportTables.begin(), kReportTables.end());
   study.def("report",
             [](OpenStudy& self, const fs::path& path, bool force, const ReportContent& content) {
               self.job.run([&] {

@@ -30,6 +30,8 @@ void bind_methods(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_analysis(nb::module_& module);
 void bind_edit(nb::module_& module);
+void bind_images(nb::module_& module);
+void bind_view(nb::module_& module);
 void bind_figures(nb::module_& module);
 void bind_simulate(nb::module_& module);
 void bind_command_line(nb::module_& module);

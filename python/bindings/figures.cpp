@@ -6,10 +6,7 @@
 
 namespace parcella::python {
 
-void bind_images(nb::module_& module);
-
 void bind_figures(nb::module_& module) {
-  bind_images(module);
   module.attr("unassigned_color") = kUnassignedColor;
   module.def("domain_colors", [](const Names& domains) { return domain_colors(domains); });
   module.def("cell_composition", &cell_composition);

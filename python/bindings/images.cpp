@@ -32,17 +32,16 @@ struct Library {
 
 Library make_library(const Dataset& dataset, Index sample, std::span<const Index> cells,
                      const Backdrop& backdrop, const Picture& hires, std::size_t shrink) {
-  const double scale = backdrop.pixels_per_unit / static_cast<double>(shrink);
+  const double unit = input_unit(dataset, sample);
+  const double scale = backdrop.pixels_per_unit * unit / static_cast<double>(shrink);
   const Slide reduced(hires);
   const Window lowres = reduced.whole().fitted(kLowresSide);
-  const double spacing = cell_spacing(take_rows(dataset.coordinates, cells));
-  const auto spot = backdrop.spot_diameter.transform(
-      [&](double diameter) { return diameter * input_unit(dataset, sample); });
+  const double spacing = cell_spacing(take_rows(dataset.coordinates, cells)) / unit;
   return {sample,
           {{"hires", hires}, {"lowres", reduced.read(lowres)}},
           {{"tissue_hires_scalef", scale},
            {"tissue_lowres_scalef", scale / static_cast<double>(lowres.shrink)},
-           {"spot_diameter_fullres", spot.value_or(spacing)}}};
+           {"spot_diameter_fullres", backdrop.spot_diameter.value_or(spacing)}}};
 }
 
 std::vector<Library> read_libraries(const TissueImages& images, const Dataset& dataset,

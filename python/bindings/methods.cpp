@@ -42,7 +42,7 @@ void bind_result(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("method", &DomainResult::method)
       .def_rw("domains", &DomainResult::domains)
-      .def_ro("columns", &DomainResult::columns)
+      .def_rw("columns", &DomainResult::columns)
       .def_rw("tables", &DomainResult::tables)
       .def_prop_ro("settings", [](const DomainResult& self) { return to_dict(self.settings); })
       .def_prop_ro("has_own_reference",

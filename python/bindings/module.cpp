@@ -62,8 +62,10 @@ NB_MODULE(_core, module) {
   bind_options(module);
   bind_methods(module);
   bind_steps(module);
+  bind_images(module);
   bind_analysis(module);
   bind_edit(module);
+  bind_view(module);
   bind_figures(module);
   bind_command_line(module);
 }

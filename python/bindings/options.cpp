@@ -10,6 +10,7 @@
 #include "parcella/workflow/analyses.hpp"
 #include "parcella/workflow/edit.hpp"
 #include "parcella/workflow/reference.hpp"
+#include "parcella/workflow/view.hpp"
 
 namespace parcella::python {
 namespace {
@@ -36,6 +37,7 @@ const std::vector<std::pair<std::string, OptionTable>>& all_tables() {
     for (const Method& method : methods) all.emplace_back(method.name, method.options);
     all.emplace_back("edit", default_table<EditOptions>());
     all.emplace_back("guide", default_table<GuideOptions>());
+    all.emplace_back("view", default_table<ViewOptions>());
     all.emplace_back("simulate", default_table<SimulationOptions>());
     return all;
   }();

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from parcella._reference import Reference as Reference
     from parcella._report import report as report
     from parcella._simulate import simulate as simulate
+    from parcella._view import view as view
 
 # Each public name, and the module that defines it; None for a subpackage.
 _HOMES: dict[str, str | None] = {
@@ -26,6 +27,7 @@ _HOMES: dict[str, str | None] = {
     "read": "_read",
     "simulate": "_simulate",
     "tl": None,
+    "view": "_view",
 }
 __all__ = ["__version__", *_HOMES]
 

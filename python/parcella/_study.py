@@ -64,11 +64,14 @@ def studying(
     need: Need = "nothing",
     obs_keys: Iterable[str | None] = (),
     obsm_keys: Iterable[str] = (),
+    levels: _core.Table | None = None,
 ) -> Iterator[_core.Study]:
     """The cells with the domains in `obs[key]`. The other keys name what else is to be read."""
     settings = library_settings(adata, options)
     require(adata.obs, key, "obs", "key")
     result = stored_result(adata, key)
+    if levels is not None:
+        result.columns = levels
 
     def load(features: str | None) -> _core.Dataset:
         is_bare = features is None or (not features and (adata.X is None or adata.n_vars == 0))

@@ -10,6 +10,7 @@
 #include "parcella/workflow/analyses.hpp"
 #include "parcella/workflow/edit.hpp"
 #include "parcella/workflow/reference.hpp"
+#include "parcella/workflow/view.hpp"
 
 namespace parcella::cli {
 namespace {
@@ -68,6 +69,15 @@ void evaluate(const EvaluateOptions& options, const Call& call) {
 
 void report(const ReportOptions& options, const Call& call) {
   report_result(options, call.journal, call.invocation);
+}
+
+void view(const ViewOptions& options, const Call& call) {
+  const auto announce = [&](const std::string& url) {
+    call.journal.note("Open this address in a browser. Ctrl-C stops the viewer.");
+    fmt::print("{}\n", url);
+    std::fflush(stdout);
+  };
+  view_result(options, announce, call.journal, call.invocation);
 }
 
 struct H5adOutput {
@@ -194,6 +204,8 @@ std::vector<Command> all_commands() {
   commands.insert(
       commands.end(),
       {
+          command("view",
+                  "See a result on its image in a browser, and name and correct its domains", view),
           command("edit", "Rename, merge, recolour or redraw a result's domains", edit),
           command("guide", "Find domains from a few marked cells, or correct a result by them",
                   guide),

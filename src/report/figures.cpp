@@ -2,6 +2,9 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <set>
+#include <unordered_map>
 
 #include "analysis/bounds.hpp"
 #include "analysis/draw.hpp"
@@ -67,7 +70,46 @@ std::vector<Index> columns_of(const MarkerProfile& profile, const Matrix<double>
   return columns;
 }
 
+/// A subsample finds the best markers, but often swaps those that are about as good.
+void rank_on_all_cells(MarkerProfile& profile, const Dataset& dataset, const Categorical& domains,
+                       ValueKind kind) {
+  constexpr std::size_t kCandidatesPerDomain = 6;
+  constexpr std::size_t kMostValues = 12'000'000;
+  std::set<Index> distinct;
+  for (const auto& best : profile.best)
+    distinct.insert_range(std::span(best).first(std::min(best.size(), kCandidatesPerDomain)));
+  if (distinct.empty() || distinct.size() * dataset.size() > kMostValues) return;
+  const std::vector candidates(distinct.begin(), distinct.end());
+  const Expression expression{
+      Values::dense(feature_levels(dataset, kind, first_indices(dataset.size()), candidates)),
+      take(profile.names, candidates)};
+  take_best_markers(profile, find_markers(expression, domains), domains.levels);
+}
+
 }  // namespace
+
+void take_best_markers(MarkerProfile& profile, const Table& markers,
+                       const std::vector<std::string>& domains) {
+  if (markers.rows() == 0) return;
+  std::unordered_map<std::string_view, Index> positions;
+  for (const auto& [position, name] : std::views::enumerate(profile.names))
+    positions.emplace(name, position);
+  const Categorical owners = to_categorical(markers.at("domain"));
+  const Categorical features = to_categorical(markers.at("feature"));
+  const auto scores = numbers_of(markers, "score");
+  const auto p_values = numbers_of(markers, "p_adjusted");
+  for (const auto& rows : rows_by_level(owners)) {
+    const auto domain = std::ranges::find(domains, owners.text(rows[0]));
+    if (domain == domains.end() || !positions.contains(features.text(rows[0]))) continue;
+    auto& best = profile.best[domain - domains.begin()];
+    best.clear();
+    for (const Index row : std::span(rows).first(std::min(rows.size(), kBestPerDomain))) {
+      const auto position = positions.find(features.text(row));
+      if (scores[row] > 0 && p_values[row] < 0.05 && position != positions.end())
+        best.push_back(position->second);
+    }
+  }
+}
 
 double cell_spacing(const Matrix<double>& coordinates) {
   constexpr int kRounds = 4;
@@ -119,14 +161,12 @@ MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains
     const auto& owners = std::get<Categorical>(markers.at("domain")).codes;
     const auto features = take(tested, std::get<Categorical>(markers.at("feature")).codes);
     const auto mean_z = numbers_of(markers, "mean_z");
-    const auto scores = numbers_of(markers, "score");
-    const auto p_values = numbers_of(markers, "p_adjusted");
-    for (std::size_t row = 0; row < owners.size(); ++row) {
+    for (std::size_t row = 0; row < owners.size(); ++row)
       means(owners[row], features[row]) = mean_z[row];
-      auto& best = profile.best[owners[row]];
-      const bool is_marker = scores[row] > 0 && mean_z[row] > 0 && p_values[row] < 0.05;
-      if (is_marker && best.size() < kBestPerDomain) best.push_back(features[row]);
-    }
+    take_best_markers(profile, markers, domains.levels);
+    const auto unassigned = std::ranges::count(domains.codes, kUnassigned);
+    if (named.empty() && cells.size() + unassigned < domains.size())
+      rank_on_all_cells(profile, dataset, domains, kind);
     if (named.empty()) profile.features = columns_of(profile, means);
   }
   profile.means = Matrix<double>(count, profile.features.size());

@@ -22,32 +22,6 @@ constexpr std::size_t kMostFeatures = 150;
 constexpr int kLastPosition = 65535;
 constexpr int kLastDepth = 255;
 
-/// The nearest whole number from 0 to `last`, for a `share` from 0 to 1.
-int to_step(double share, int last) {
-  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
-  return share > 0 ? static_cast<int>(std::min(share, 1.0) * last + 0.5) : 0;
-}
-
-std::string to_base64(const std::vector<char>& bytes) {
-  namespace iterators = boost::archive::iterators;
-  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  std::copy(Digits(bytes.data()), Digits(bytes.data() + bytes.size()), text.begin());
-  return text;
-}
-
-template <class T>
-std::string encode(const std::vector<T>& values) {
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  const std::size_t bytes = values.size() * sizeof(T);
-  std::vector<char> packed(libdeflate_zlib_compress_bound(compressor.get(), bytes));
-  packed.resize(libdeflate_zlib_compress(compressor.get(), values.data(), bytes, packed.data(),
-                                         packed.size()));
-  return to_base64(packed);
-}
-
 void pack_cells(const Dataset& dataset, const DomainResult& result, std::span<const Index> cells,
                 Maps& maps) {
   std::vector<std::uint16_t> x(cells.size());
@@ -110,18 +84,41 @@ void pack_features(const Matrix<float>& levels, Maps& maps) {
 
 }  // namespace
 
+std::string to_base64(std::string_view bytes) {
+  namespace iterators = boost::archive::iterators;
+  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  std::string text((bytes.size() + 2) / 3 * 4, '=');
+  std::copy(Digits(bytes.data()), Digits(bytes.data() + bytes.size()), text.begin());
+  return text;
+}
+
+std::string deflated(std::string_view bytes) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string packed(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()), '\0');
+  packed.resize(libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(),
+                                         packed.data(), packed.size()));
+  return packed;
+}
+
+std::vector<Index> shown_cells(const Dataset& dataset, std::size_t most_cells) {
+  const auto& samples = dataset.samples.codes;
+  return draw_by_group(samples, even_quotas(count_labels(samples), most_cells));
+}
+
 Maps pack_maps(const Dataset& dataset, const DomainResult& result, ValueKind kind,
-               std::vector<Index> features, std::size_t most_cells) {
-  const auto quotas = even_quotas(count_labels(dataset.samples.codes), most_cells);
-  const auto cells = draw_by_group(dataset.samples.codes, quotas);
-  Maps maps;
+               std::vector<Index> features, std::size_t annotations, std::size_t most_cells) {
+  Maps maps{.cells = shown_cells(dataset, most_cells)};
+  const auto& cells = maps.cells;
   std::size_t begin = 0;
-  for (const std::size_t quota : quotas) {
+  for (const std::size_t quota : count_labels(take(dataset.samples.codes, cells))) {
     maps.samples.push_back({.begin = begin, .end = begin + quota});
     begin += quota;
   }
   pack_cells(dataset, result, cells, maps);
-  features.resize(std::min({features.size(), kMostFeatures, kMostLevels / cells.size()}));
+  const std::size_t room = std::max(kMostLevels / cells.size(), annotations + 1) - annotations;
+  features.resize(std::min({features.size(), kMostFeatures, room}));
   if (!features.empty()) pack_features(feature_levels(dataset, kind, cells, features), maps);
   maps.features = std::move(features);
   return maps;

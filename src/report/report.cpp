@@ -3,12 +3,15 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "parcella/analysis/frames.hpp"
 #include "parcella/analysis/palette.hpp"
 #include "parcella/core/choice.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/version.hpp"
 #include "parcella/features/value_kind.hpp"
-#include "report/maps.hpp"
+#include "report/annotations.hpp"
+#include "report/backdrops.hpp"
+#include "report/labels.hpp"
 #include "report/methods_text.hpp"
 #include "report/page.hpp"
 
@@ -18,8 +21,8 @@ namespace {
 using Json = nlohmann::json;
 using Names = std::vector<std::string>;
 
-constexpr std::size_t kMostDomains = 5000;
 constexpr std::size_t kMostHeatMapRows = 200;
+constexpr std::size_t kMostPagaEdges = 2000;
 
 /// Five digits are more than the page prints, and keep it small. NaN becomes null.
 Json rounded(std::span<const double> numbers) {
@@ -105,21 +108,23 @@ Json domains_json(const Census& census, const MarkerProfile& markers, const Name
   return domains;
 }
 
-Json samples_json(const Census& census, const Maps& maps) {
+Json samples_json(const Dataset& dataset, const Census& census, const Maps& maps) {
   Json samples = Json::array();
   for (std::size_t i = 0; i < census.samples.size(); ++i) {
     const SampleMap map = i < maps.samples.size() ? maps.samples[i] : SampleMap();
     const auto& [x, y, z] = map.bounds;
     const auto counts = census.counts.row(i);
-    samples.push_back({{"name", census.samples[i]},
-                       {"counts", std::vector(counts.begin(), counts.end())},
-                       {"begin", map.begin},
-                       {"end", map.end},
-                       {"x", {x.low, x.high}},
-                       {"y", {y.low, y.high}},
-                       {"z", {z.low, z.high}},
-                       {"step", map.step},
-                       {"spacing", map.spacing}});
+    samples.push_back(
+        {{"name", census.samples[i]},
+         {"counts", std::vector(counts.begin(), counts.end())},
+         {"begin", map.begin},
+         {"end", map.end},
+         {"x", {x.low, x.high}},
+         {"y", {y.low, y.high}},
+         {"z", {z.low, z.high}},
+         {"unit", i < maps.samples.size() ? input_unit(dataset, static_cast<Index>(i)) : 1},
+         {"step", map.step},
+         {"spacing", map.spacing}});
   }
   return samples;
 }
@@ -146,6 +151,20 @@ Json heat_map_json(const MarkerProfile& markers) {
   return {{"features", features}, {"means", std::move(rows)}, {"cells", markers.cells}};
 }
 
+/// The tables of the run and of `describe` that have a figure.
+void add_tables(Json& data, const DomainResult& result, const ReportContent& content) {
+  const auto table = [](const std::map<std::string, Table>& tables, const char* name) {
+    return tables.contains(name) ? tables.at(name) : Table();
+  };
+  for (const char* name : {"k_evidence", "novel_domains", "domain_checks", "tree"})
+    data[name] = table_json(table(result.tables, name));
+  for (const char* name : {"margin_profile", "depth_profile"})
+    data[name] = table_json(pool_profile(table(content.tables, name)));
+  data["instances"] = table_json(example_instances(table(content.tables, "instances")));
+  const Table paga = table(content.tables, "paga");
+  data["paga"] = table_json(paga.rows() <= kMostPagaEdges ? paga : Table());
+}
+
 /// Inside a script element only "<" can start markup, and JSON has another spelling for it.
 std::string embed(const Json& data, const std::vector<Channel>& channels) {
   constexpr std::string_view kSlot = "<!-- data -->";
@@ -170,13 +189,16 @@ std::string embed(const Json& data, const std::vector<Channel>& channels) {
 }  // namespace
 
 OptionTable options_of(ReportContent& content) {
-  return {
-      {"title", &content.title, "The page's heading; by default the inputs' names"},
-      {"show",
-       &content.features,
-       "Features to map beside the domains' markers",
-       {.python = "features"}},
-      {"max_cells", &content.most_cells, "Beyond these cells, the maps show a subsample", {{1}}}};
+  return OptionTable{{"title", &content.title, "The page's heading; by default the inputs' names"},
+                     {"show",
+                      &content.features,
+                      "Features and annotation columns to map beside the domains' markers",
+                      {.python = "features"}},
+                     {"max_cells",
+                      &content.most_cells,
+                      "Beyond these cells, the maps show a subsample",
+                      {{1}}}} +
+         options_of(content.image);
 }
 
 ReportContent report_content(const RunRequest& request, const DomainResult& result,
@@ -194,13 +216,22 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
     fail("there are {} domains, and a report shows up to {}; is that the right column?",
          result.domains.levels.size(), kMostDomains);
   }
-  const auto named =
-      find_features({dataset.feature_names, dataset.feature_aliases}, content.features);
+  Names features;
+  Names columns;
+  for (const std::string& name : content.features) {
+    const bool is_column =
+        dataset.annotations.find(name) != nullptr && !contains(dataset.feature_names, name);
+    (is_column ? columns : features).push_back(name);
+  }
+  const auto named = find_features({dataset.feature_names, dataset.feature_aliases}, features);
+  const Table annotations = choose_annotations(dataset, content, columns);
   const ValueKind kind = resolve_kind(dataset, content.kind);
   const Census census = take_census(dataset, result.domains, content);
-  const MarkerProfile markers = profile_markers(dataset, result.domains, kind);
-  const Maps maps =
-      pack_maps(dataset, result, kind, features_to_map(markers, named), content.most_cells);
+  MarkerProfile markers = profile_markers(dataset, result.domains, kind);
+  if (const auto table = content.tables.find("markers"); table != content.tables.end())
+    take_best_markers(markers, table->second, result.domains.levels);
+  Maps maps = pack_maps(dataset, result, kind, features_to_map(markers, named),
+                        annotations.names().size(), content.most_cells);
   const Comparison comparison = shorten(content.comparison);
   const Json heat_map = heat_map_json(markers);
   const MethodsText methods =
@@ -219,8 +250,15 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
       {"umPerUnit", dataset.um_per_unit ? Json(*dataset.um_per_unit) : Json()},
       {"unassignedColor", kUnassignedColor},
       {"shades", kShades},
+      {"isServed", content.is_served},
+      {"isEditable",
+       content.composition.rows() == 0 && content.run.settings.find("domains") == nullptr},
+      {"fingerprint", label_fingerprint(dataset, result.domains)},
+      {"palette", spare_colors(census.domains.size())},
+      {"annotations", pack_annotations(annotations, result.domains, maps)},
+      {"registered", pack_registered(content.registered, maps)},
       {"domains", domains_json(census, markers, content.colors)},
-      {"samples", samples_json(census, maps)},
+      {"samples", samples_json(dataset, census, maps)},
       {"features", features_json(markers, maps)},
       {"heatMap", heat_map},
       {"tests", table_json(comparison.tests)},
@@ -231,10 +269,9 @@ std::string render_report(const Dataset& dataset, const DomainResult& result,
       {"settings", entries_json(content.run.settings)},
       {"choices", entries_json(content.run.choices)},
       {"warnings", content.run.warnings}};
-  for (const char* name : {"k_evidence", "novel_domains", "domain_checks"}) {
-    const auto table = result.tables.find(name);
-    data[name] = table == result.tables.end() ? Json::object() : table_json(table->second);
-  }
+  add_tables(data, result, content);
+  data.update(pack_levels(dataset, result, maps));
+  pack_backdrops(dataset, content, data["samples"], maps.channels);
   return embed(data, maps.channels);
 }
 

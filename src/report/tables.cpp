@@ -105,4 +105,50 @@ Comparison shorten(const Comparison& comparison) {
   return brief;
 }
 
+Table example_instances(const Table& instances) {
+  constexpr std::size_t kPerDomain = 12;
+  constexpr std::size_t kMostRows = 2400;
+  if (instances.rows() == 0) return {};
+  const auto cells = numbers_of(instances, "n_cells");
+  const auto at_edge = instances.find("at_edge") != nullptr ? numbers_of(instances, "at_edge")
+                                                            : std::vector(cells.size(), 0.0);
+  const auto is_cut = [&](Index row) { return at_edge[row] > 0; };
+  std::vector<Index> kept;
+  for (auto& rows : rows_by_level(to_categorical(instances.at("domain")))) {
+    if (!std::ranges::all_of(rows, is_cut)) std::erase_if(rows, is_cut);
+    std::ranges::stable_sort(rows, std::greater(), [&](Index row) { return cells[row]; });
+    const std::size_t count = std::min({kPerDomain, rows.size(), kMostRows - kept.size()});
+    for (std::size_t i = 0; i < count; ++i) kept.push_back(rows[i * rows.size() / count]);
+  }
+  return take_rows(instances, kept);
+}
+
+Table pool_profile(const Table& profile) {
+  if (profile.rows() == 0) return {};
+  const Categorical measures = to_categorical(profile.at("measure"));
+  const Categorical names = to_categorical(profile.at("name"));
+  const auto positions = numbers_of(profile, profile.find("depth") ? "depth" : "distance");
+  const auto values = numbers_of(profile, "value");
+  const auto cells = numbers_of(profile, "n_cells");
+  const auto areas = numbers_of(profile, "area");
+  const auto volumes = numbers_of(profile, "volume");
+  std::map<std::tuple<Index, Index, double>, std::pair<double, double>> sums;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const double weight =
+        measures.text(row) == "density" ? std::fmax(areas[row], volumes[row]) : cells[row];
+    if (!std::isfinite(values[row] + weight + positions[row]) || names.codes[row] < 0) continue;
+    auto& [sum, total] = sums[{measures.codes[row], names.codes[row], positions[row]}];
+    sum += weight * values[row];
+    total += weight;
+  }
+  const Text domain(to_categorical(profile.at("domain")).text(0));
+  TidyRows<Text, Code, Code, double, double> rows(
+      {"domain", "measure", "name", "position", "value"});
+  for (const auto& [key, sum] : sums) {
+    const auto [measure, name, position] = key;
+    rows.add(domain, measure, name, position, ratio(sum.first, sum.second));
+  }
+  return rows.finish({measures.levels, names.levels});
+}
+
 }  // namespace parcella

@@ -22,4 +22,10 @@ Census take_census(const Dataset& dataset, const Categorical& domains,
 /// The tests that the page has room for, least p-value first within each family, and their points.
 Comparison shorten(const Comparison& comparison);
 
+/// A few instances of each domain, evenly from the largest to the smallest that the edge spares.
+Table example_instances(const Table& instances);
+
+/// A margin's or depth's profile over all samples: domain, measure, name, position and value.
+Table pool_profile(const Table& profile);
+
 }  // namespace parcella

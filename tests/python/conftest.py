@@ -55,3 +55,19 @@ class CommandLine:
 @pytest.fixture(scope="session")
 def cli():
     return CommandLine()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import chromium
+
+    with chromium() as context:
+        yield context
+
+
+@pytest.fixture
+def browse(browser):
+    from browsing import watched_page
+
+    with watched_page(browser) as open_report:
+        yield open_report

@@ -1,60 +1,16 @@
 import base64
-import json
 import re
-import shutil
 import zlib
 
 import anndata as ad
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import packed, pixels, place_of, settle
+from browsing import MARKUP, data_of, packed, pixels, place_of, settle
 from labelled import lattice, tissue
-from playwright.sync_api import sync_playwright
 from scipy import sparse
 
 import parcella as pc
-
-MARKUP = '</script><img src=x onerror="alert(1)"><!--&amp;'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program).new_context(
-            viewport={"width": 1000, "height": 700}
-        )
-
-
-@pytest.fixture
-def browse(browser):
-    """Opens a report. The test fails on any console message, error, dialog or other request."""
-    page = browser.new_page()
-    faults, opened = [], set()
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url in opened or faults.append(request.url))
-
-    def open_report(path):
-        opened.add(path.as_uri())
-        page.goto(path.as_uri())
-        page.wait_for_selector("body[data-ready]")
-        assert not page.locator("svg [x*=NaN], svg [cy*=NaN], svg [y*=NaN]").count()
-        for word in ("NaN", "undefined", "null", "[object"):
-            assert word not in page.inner_text("body")
-        return page
-
-    yield open_report
-    page.close()
-    assert faults == []
-
-
-def data_of(path):
-    return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text())[1])
 
 
 def channel_of(path, name, dtype=np.uint8):
@@ -148,7 +104,7 @@ def test_the_map_shows_each_cell_in_its_place_and_the_controls_work(browse, tmp_
 
 
 def test_markup_in_names_stays_text(browse, tmp_path):
-    adata = halves([f"{MARKUP}{i}" for i in range(6)], [f"{MARKUP}d", "__proto__"])
+    adata = halves([f"{i}{MARKUP}{i}" for i in range(6)], [f"{MARKUP}d", "__proto__"])
     adata.var_names = [f"{MARKUP}g", "constructor", "\u2028${x}"]
     adata.obs[MARKUP] = np.repeat([f"{MARKUP}a", "b"], 2400)
     tests, replicates = (pc.tl.compare(adata, by=MARKUP, per_replicate=x) for x in (False, True))
@@ -167,7 +123,7 @@ def test_markup_in_names_stays_text(browse, tmp_path):
     parts = "title legend sample color-by gallery composition tests novel warnings choices tooltip"
     for part in parts.split():
         assert MARKUP in page.text_content(f"#{part}"), part
-    assert MARKUP[:20] in page.text_content("#heat-map")
+    assert MARKUP[:16] in page.text_content("#heat-map")
     assert page.locator("img").count() == 0
     assert page.locator("#novel td").all_inner_texts()[1:5] == ["1,234", "2", "__proto__", "2.5"]
 

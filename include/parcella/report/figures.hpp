@@ -25,10 +25,15 @@ struct MarkerProfile {
   std::size_t cells = 0;                 ///< How many cells this rests on.
 };
 
-/// A large dataset is judged by a draw of its cells that has enough of every domain. Throws
-/// InputError if one of `named` is no feature.
+/// A large dataset is judged by a subsample that has enough of every domain; the best markers are
+/// then ranked on all cells, as far as that is quick. Throws InputError if one of `named` is no
+/// feature.
 MarkerProfile profile_markers(const Dataset& dataset, const Categorical& domains, ValueKind kind,
                               const std::vector<std::string>& named = {});
+
+/// Takes `best` from a table of `find_markers`, for those of the `domains` that it has.
+void take_best_markers(MarkerProfile& profile, const Table& markers,
+                       const std::vector<std::string>& domains);
 
 /// What a map of a feature shows: log(1 + counts scaled to the median total), else the values as
 /// they are. The result is `cells` × `features`, which must be distinct.

@@ -88,7 +88,7 @@ def correct(
         if labels:
             marks.mark_column(study, labels)
         reference = earlier.core if earlier else None
-        result = _core.correct(study, _levels(adata, key), marks, refit, reference)
+        result = _core.correct(study, other_levels(adata, key), marks, refit, reference)
         _core.check_recolored(result, marks.rename, dict(recolored or {}))
         target = adata.copy() if copy else adata
         sample_key = options.get("library_key") or ""
@@ -100,7 +100,7 @@ def correct(
     return target if copy else None
 
 
-def _levels(adata: AnnData, key: str) -> _core.Table:
+def other_levels(adata: AnnData, key: str) -> _core.Table:
     """The result's other columns, under the names that they have in cells.csv."""
     pattern = re.compile(re.escape(key) + r"(_(?:coarse|fine|marked|k\d+|level\d+))")
     found = filter(None, (pattern.fullmatch(str(name)) for name in adata.obs))

@@ -43,11 +43,7 @@ function heatMapHeading(name, x, y) {
   const heading = svg("text", { transform: `translate(${x} ${y}) rotate(-55)`, tip: name }, shortened(name, 36));
   const position = data.features.findIndex((feature) => feature.name === name);
   if (position < 0) return heading;
-  const onclick = () => {
-    colorBy(position);
-    byId("map-section").scrollIntoView();
-  };
-  return fill(heading, { class: "link", onclick }, []);
+  return fill(heading, { class: "link", onclick: () => showOnMap(position) }, []);
 }
 
 function showHeatMap() {
@@ -86,28 +82,31 @@ function showHeatMap() {
   ].join(" ");
 }
 
-function compositionRow(name, counts) {
-  const total = sum(counts.slice(1));
-  const parts = data.domains
-    .filter((domain) => counts[domain.code] > 0)
-    .map(({ code, color, label }) => {
-      const share = counts[code] / total;
+/** A name, a bar of parts with {count, color, label} and perhaps a domain's code, and their total. */
+function stackRow(name, parts) {
+  const total = sum(parts.map(({ count }) => count));
+  const pieces = parts
+    .filter(({ count }) => count > 0)
+    .map(({ count, color, label, code }) => {
+      const share = count / total;
       const style = { width: `${100 * share}%`, background: color, color: inkOn(color) };
-      const tip = `${label}: ${percent(share)}\n${counted(counts[code], data.unit)}`;
-      return html("span", { style, tip, "data-domain": code }, share >= 0.05 ? `${Math.round(100 * share)}%` : "");
+      const tip = `${label}: ${percent(share)}\n${counted(count, data.unit)}`;
+      return html("span", { style, tip, ...(code && { "data-domain": code }) }, share >= 0.05 ? `${Math.round(100 * share)}%` : "");
     });
-  return [name, html("div", { class: "stack" }, parts), html("div", { class: "count" }, counted(total, data.unit))];
+  return [name, html("div", { class: "stack" }, pieces), html("div", { class: "count" }, counted(total, data.unit))];
 }
+
+const compositionRow = (name, counts) => stackRow(name, data.domains.map((domain) => ({ ...domain, count: counts[domain.code] })));
 
 function showComposition() {
   const all = html("div", { class: "strong" }, "All samples");
   const overall = data.samples.length > 1 ? compositionRow(all, [0, ...data.domains.map((domain) => domain.cells)]) : [];
   const groups = distinct(pointRows.map((point) => point.group));
   const samples = [...data.samples].sort((a, b) => groups.indexOf(a.group) - groups.indexOf(b.group));
-  const labelOf = ({ name, group }) => (group ? `${group} · ${name}` : name);
-  paginate(byId("composition-pager"), samples, 30, labelOf, (page) => {
+  const inGroup = (group, name) => (group ? `${group} · ${name}` : name);
+  paginate(byId("composition-pager"), samples, 30, ({ group, name }) => inGroup(group, name), (page) => {
     const rows = page.flatMap((sample) =>
-      compositionRow(html("div", { class: "clip", tip: labelOf(sample) }, labelOf(sample)), sample.counts),
+      compositionRow(html("div", { class: "wrap", tip: sample.name }, inGroup(sample.group, sample.label)), sample.counts),
     );
     byId("composition").replaceChildren(...overall, ...rows);
     fadeOthers(byId("composition"));

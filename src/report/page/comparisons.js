@@ -1,7 +1,7 @@
 "use strict";
 // The tests that `compare` made, each with the replicates behind it.
 
-const FAMILIES = { share: "Shares of the tissue", instance: "Single structures", expression: "Expression" };
+const FAMILIES = { share: "Shares of the tissue", instance: "Single structures", expression: "Expression", margin_density: "Densities at the margin", margin_expression: "Expression at the margin", depth_density: "Densities by depth", depth_expression: "Expression by depth" };
 const LENGTH = data.umPerUnit ? "µm" : "units";
 const MEASURES = {
   cell_share: "share of cells",

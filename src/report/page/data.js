@@ -11,12 +11,16 @@ function channel(id, Type = Uint8Array) {
   return channels.get(id);
 }
 
-async function unpack(source, Type) {
-  if (!source) return null;
+function bytesOf(source) {
   const text = atob(source.textContent);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return bytes;
+}
+
+async function unpack(source, Type) {
+  if (!source) return null;
+  const stream = new Response(bytesOf(source)).body.pipeThrough(new DecompressionStream("deflate"));
   return new Type(await new Response(stream).arrayBuffer());
 }
 
@@ -45,7 +49,7 @@ function groupBy(rows, keyOf) {
 
 const whole = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1 - (most >> 1))}…${text.slice(-(most >> 1))}` : text);
 
 function number(value, digits = 3) {
   if (value === null || value === undefined) return "–";
@@ -62,13 +66,28 @@ function percent(share) {
   return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
+/** Long names without the words that all of them start and end with. */
+function abbreviations(names) {
+  if (names.length < 2 || names.every((name) => name.length <= 24)) return names;
+  const words = names.map((name) => name.match(/[\p{L}\p{N}]+|[^]/gu) ?? []);
+  const fewest = words.reduce((least, { length }) => Math.min(least, length), Infinity);
+  const isShared = (at) => words.every((own) => own.at(at) === words[0].at(at));
+  let [head, tail] = [0, 0];
+  while (head < fewest - 1 && isShared(head)) head++;
+  while (head + tail < fewest - 1 && isShared(-1 - tail)) tail++;
+  return words.map((own) => (head ? "…" : "") + own.slice(head, own.length - tail).join("") + (tail ? "…" : ""));
+}
+
+const labelOf = (name) => (/^[\d.]+$/.test(name) ? `Domain ${name}` : name);
+
 // A domain's code is its position in a sample's counts and its value in the channel; 0 is for none.
 data.domains.forEach((domain, i) => {
   domain.code = i + 1;
-  domain.label = /^[\d.]+$/.test(domain.name) ? `Domain ${domain.name}` : domain.name;
+  domain.label = labelOf(domain.name);
   domain.cells = sum(data.samples.map((sample) => sample.counts[domain.code]));
 });
 for (const sample of data.samples) sample.cells = sum(sample.counts);
+abbreviations(data.samples.map(({ name }) => name)).forEach((label, i) => (data.samples[i].label = label));
 const assignedCells = sum(data.domains.map((domain) => domain.cells));
 const domainsByName = new Map(data.domains.map((domain) => [domain.name, domain]));
 

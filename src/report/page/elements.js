@@ -23,9 +23,11 @@ const chart = (width, height, label, children) =>
 
 const swatch = (color) => html("span", { class: "swatch", style: { background: color } });
 
+const keyEntry = (color, label) => html("span", { class: "named" }, swatch(color), label);
+
 function namedDomain(name) {
   const domain = domainsByName.get(String(name));
-  return domain ? html("span", { class: "named" }, swatch(domain.color), domain.label) : (name ?? "–");
+  return domain ? keyEntry(domain.color, domain.label) : (name ?? "–");
 }
 
 /** Each column is [heading, row => content, class]. */
@@ -61,6 +63,18 @@ function paginate(host, items, size, textOf, show) {
   return turn(0);
 }
 
+/** Puts off the painting of a figure until the reader nears it, so that the page opens quickly. */
+function whenNear(element, show) {
+  element.watcher?.disconnect();
+  const onchange = (entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    element.watcher.disconnect();
+    show();
+  };
+  element.watcher = new IntersectionObserver(onchange, { rootMargin: "100px" });
+  element.watcher.observe(element);
+}
+
 function showTip(event, text) {
   const tip = byId("tooltip");
   tip.hidden = !text;
@@ -71,7 +85,7 @@ function showTip(event, text) {
 }
 
 document.addEventListener("pointermove", (event) => {
-  if (event.target.id !== "map") showTip(event, event.target.closest?.("[data-tip]")?.dataset.tip);
+  if (!event.target.matches?.("#map, #beside")) showTip(event, event.target.closest?.("[data-tip]")?.dataset.tip);
 });
 document.addEventListener("scroll", (event) => showTip(event, ""));
 

@@ -7,11 +7,12 @@ const isShown = (code) => isolated.size === 0 || isolated.has(code);
 /** Fades what belongs to the other domains. Such elements carry the attribute data-domain. */
 function fadeOthers(root = document) {
   for (const node of root.querySelectorAll("[data-domain]")) {
-    node.classList.toggle("faded", !isShown(Number(node.dataset.domain)));
+    const code = Number(node.dataset.domain);
+    node.classList.toggle("faded", !isShown(node.parentNode.id === "legend" ? code : shown.codeOf(code)));
   }
 }
 
-function isolate(codes) {
+function isolate(codes, repaints = true) {
   isolated.clear();
   for (const code of codes) isolated.add(code);
   for (const entry of byId("legend").children) {
@@ -19,14 +20,15 @@ function isolate(codes) {
   }
   byId("show-all").disabled = isolated.size === 0;
   fadeOthers();
-  document.dispatchEvent(new Event("isolate"));
+  if (repaints) document.dispatchEvent(new Event("isolate"));
 }
 
-const flagsByDomain = new Map(rowsOf(data.domain_checks).map((row) => [String(row.domain), row.flags]));
+for (const row of rowsOf(data.domain_checks)) Object.assign(domainsByName.get(String(row.domain)) ?? {}, { flags: row.flags });
 
-function legendEntry({ code, color, name, label, cells, markers }, share) {
-  const flags = flagsByDomain.get(name);
+function legendEntry({ code, color, label, cells, markers, flags }, share) {
   const onclick = (event) => {
+    if (code > 0) chooseDomain(shown.domains[code - 1].name);
+    if (pen.tool !== "move") return;
     const others = [...isolated].filter((other) => other !== code);
     if (event.shiftKey || event.ctrlKey || event.metaKey) isolate(isolated.has(code) ? others : [...others, code]);
     else isolate(isolated.has(code) && others.length === 0 ? [] : [code]);
@@ -46,12 +48,13 @@ function legendEntry({ code, color, name, label, cells, markers }, share) {
 }
 
 function showLegend() {
-  const entries = data.domains.map((domain) => legendEntry(domain, domain.cells ? percent(domain.cells / assignedCells) : "absent"));
-  const cells = data.cells - assignedCells;
+  const assigned = sum(shown.domains.map((domain) => domain.cells));
+  const entries = shown.domains.map((domain) => legendEntry(domain, domain.cells ? percent(domain.cells / assigned) : "absent"));
+  const cells = data.cells - assigned;
   if (cells > 0) {
     const none = { code: 0, color: data.unassignedColor, label: "Unassigned", cells, markers: [] };
     entries.push(legendEntry(none, counted(cells, data.unit)));
   }
-  byId("legend").append(...entries);
+  byId("legend").replaceChildren(...entries);
   byId("show-all").onclick = () => isolate([]);
 }

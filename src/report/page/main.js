@@ -45,10 +45,16 @@ async function showReport() {
   const sections = [
     ["map", true],
     ["gallery", drawnSamples.length > 1],
+    ["volume", data.registered || drawnSamples.some(isVolume), showVolume],
     ["markers", data.heatMap, showHeatMap],
     ["composition", true, showComposition],
+    ["annotations", classAnnotations.length, showAnnotations],
+    ["profiles", profileRows.length, showProfiles],
+    ["instances", instanceRows.length, showInstances],
+    ["trajectory", pagaRows.length, showTrajectory],
     ["comparisons", testRows.length, showComparisons],
     ["novel", novelRows.length, showNovelDomains],
+    ["tree", data.leaves.length > 2, showTree],
     ["evidence", evidenceRows.length, showEvidence],
     ["methods", true, showMethods],
   ];
@@ -57,9 +63,9 @@ async function showReport() {
     section.hidden = !hasContent;
     if (!hasContent) continue;
     byId("contents").append(html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
-    show?.();
   }
   await showMaps();
+  for (const [, hasContent, show] of sections) if (hasContent) show?.();
   document.body.dataset.ready = true;
 }
 

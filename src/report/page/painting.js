@@ -2,9 +2,9 @@
 // Cells to pixels. Each pixel takes the nearest cell within reach, so the tissue is a mosaic in which
 // no cell hides another, and the work grows with the pixels plus the cells, on any graphics card.
 
-const VIRIDIS = ["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"];
 const FADED = "#e8e8e8";
 const REACH = 0.85; // In cell spacings: enough to close a grid, but not a vessel's lumen.
+const OUTLINE_REACH = 1.25; // Further, so that the gaps between cells get no outline.
 const SCALE_BAR = 20; // Its height, which a fitted view leaves free.
 
 const cells = {};
@@ -17,21 +17,7 @@ async function loadCells() {
     channel("z"),
     channel("confidence"),
   ]);
-}
-
-const LEVEL_UNITS = { counts: "log-normalised counts", intensities: "intensity" };
-
-/** For "domain", "confidence" or a feature's position: a value per cell and a colour per value. */
-async function loadColoring(choice) {
-  if (choice === "domain") {
-    return { values: cells.domain, colors: [data.unassignedColor, ...data.domains.map((domain) => domain.color)] };
-  }
-  const ramp = (count) => Array.from({ length: count }, (_, i) => blend(VIRIDIS, i / (count - 1)));
-  if (choice === "confidence") {
-    return { values: cells.confidence, colors: ramp(101), scale: { name: "Confidence", low: 0, high: 1 } };
-  }
-  const feature = { ...data.features[choice], unit: LEVEL_UNITS[data.kind] };
-  return { values: await channel(`feature-${choice}`), colors: ramp(data.shades), scale: feature, isFeature: true };
+  Object.assign(shown, { codes: cells.domain, confidence: cells.confidence });
 }
 
 /** A view is its centre, in the sample's steps, and its zoom, in CSS pixels per step. */
@@ -40,6 +26,12 @@ function fittedView(sample, width, height, margin) {
   const border = (2 * sample.spacing) / sample.step;
   const zoom = Math.min((width - 2 * margin) / (across + border), (height - 2 * margin - SCALE_BAR) / (down + border));
   return { x: across / 2, y: down / 2 + SCALE_BAR / 2 / zoom, zoom };
+}
+
+/** CSS pixels per unit of the coordinates, and where their origin is on the canvas. */
+function frameOf(sample, view, width, height) {
+  const zoom = view.zoom / sample.step;
+  return { zoom, left: width / 2 - view.x * view.zoom - sample.x[0] * zoom, top: height / 2 - view.y * view.zoom - sample.y[0] * zoom };
 }
 
 /** Per pixel, the nearest cell within `radius` pixels, or -1. `depths` is a range of the channel z. */
@@ -71,35 +63,78 @@ function findOwners(sample, view, width, height, radius, depths) {
   return owners;
 }
 
-function colorPixels(image, owners, coloring, hasSeams) {
-  const pack = (color) => new Int32Array(Uint8Array.of(...rgbOf(color), 255).buffer)[0];
-  const [white, faded] = [pack("#ffffff"), pack(FADED)];
-  const colors = Int32Array.from(coloring.colors, pack);
-  const seams = Int32Array.from(coloring.colors, (color) => pack(blend([color, "#ffffff"], 0.4)));
-  const shown = Uint8Array.from({ length: data.domains.length + 1 }, (_, code) => isShown(code));
-  const pixels = new Int32Array(image.data.buffer).fill(white);
-  const [{ values }, { domain }, { width }] = [coloring, cells, image];
+const pack = (color, opacity = 1) => new Int32Array(Uint8Array.of(...rgbOf(color), 255 * opacity).buffer)[0];
+const shownCodes = () => Uint8Array.from({ length: shown.domains.length + 1 }, (_, code) => isShown(code));
+
+function colorPixels(image, owners, coloring, { hasSeams, opacity, isOverImage }) {
+  const faded = isOverImage ? 0 : pack(FADED);
+  const colors = Int32Array.from(coloring.colors, (color) => pack(color, opacity));
+  const seams = Int32Array.from(coloring.colors, (color) => pack(blend([color, "#ffffff"], 0.4), opacity));
+  const [isColored, pixels] = [shownCodes(), new Int32Array(image.data.buffer)];
+  const [{ values }, { codes }, { width }] = [coloring, shown, image];
   for (let pixel = 0; pixel < pixels.length; pixel++) {
     const cell = owners[pixel];
     if (cell < 0) continue;
     const isSeam = hasSeams && pixel >= width && (owners[pixel - 1] !== cell || owners[pixel - width] !== cell);
-    pixels[pixel] = shown[domain[cell]] ? (isSeam ? seams : colors)[values[cell]] : isSeam ? white : faded;
+    pixels[pixel] = isColored[codes[cell]] ? (isSeam ? seams : colors)[values[cell]] : isSeam ? 0 : faded;
   }
 }
 
+/** Each domain gets a line of its colour along the inside of its border; over other colours, a pale one. */
+function outlinePixels(image, owners, thickness, isPale) {
+  const colors = Int32Array.of(0, ...shown.domains.map(({ color }) => pack(isPale ? blend([color, "#ffffff"], 0.7) : color)));
+  const [isColored, pixels] = [shownCodes(), new Int32Array(image.data.buffer)];
+  const [{ codes }, { width, height }] = [shown, image];
+  const codeAt = new Uint16Array(owners.length);
+  for (let pixel = 0; pixel < owners.length; pixel++) codeAt[pixel] = owners[pixel] < 0 ? 0 : codes[owners[pixel]];
+  const below = thickness * width;
+  for (let row = thickness; row < height - thickness; row++) {
+    for (let pixel = row * width + thickness; pixel < (row + 1) * width - thickness; pixel++) {
+      const code = codeAt[pixel];
+      if (code === 0 || !isColored[code]) continue;
+      const isInside = codeAt[pixel - thickness] === code && codeAt[pixel + thickness] === code && codeAt[pixel - below] === code && codeAt[pixel + below] === code;
+      if (!isInside) pixels[pixel] = colors[code];
+    }
+  }
+}
+
+/** New labels leave each pixel's cell as it was, so the canvas keeps those of its latest view. */
+function ownersOn(canvas, sample, ...settings) {
+  if (canvas.id === "beside") canvas = byId("map"); // It has the same view.
+  const key = JSON.stringify([sample.begin, settings]);
+  if (canvas.owners?.key !== key) canvas.owners = { key, cells: findOwners(sample, ...settings) };
+  return canvas.owners.cells;
+}
+
 /** Paints at `density` pixels per CSS pixel, and returns a function from a point to its cell. */
-function paint(canvas, sample, view, coloring, { density, size = 1, depths = null }) {
+function paint(canvas, sample, view, coloring, { density, size = 1, depths = null, detail = "overview" }) {
   const [cssWidth, cssHeight] = [canvas.clientWidth, canvas.clientHeight];
   const [width, height] = [cssWidth, cssHeight].map((side) => Math.max(1, Math.round(side * density)));
   Object.assign(canvas, { width, height });
+  const isOverImage = Boolean(sample.image?.bitmap) && byId("show-image").checked;
+  const isOutlined = byId("outlines").checked;
   const zoom = view.zoom * density;
-  const radius = Math.max(0.75, (REACH * size * zoom * sample.spacing) / sample.step);
-  const owners = findOwners(sample, { ...view, zoom }, width, height, radius, depths);
+  const radius = Math.max(0.75, ((isOutlined ? OUTLINE_REACH : REACH) * size * zoom * sample.spacing) / sample.step);
+  const owners = ownersOn(canvas, sample, { ...view, zoom }, width, height, radius, depths);
   const image = new ImageData(width, height);
-  colorPixels(image, owners, coloring, radius > 4 * density);
+  // A colour scale cannot be read through much of the image.
+  const opacity = isOverImage ? Math.min(1, byId("opacity").valueAsNumber * (coloring.scale ? 2 : 1)) : 1;
+  // A marker stays in colour under the outlines, which shows whether it follows the domains.
+  if (!isOutlined || !coloring.isDomain) colorPixels(image, owners, coloring, { hasSeams: !isOverImage && radius > 4 * density, opacity, isOverImage });
+  if (isOutlined) outlinePixels(image, owners, Math.round((coloring.isDomain ? 2 : 1) * density), !coloring.isDomain);
   const context = canvas.getContext("2d");
   context.putImageData(image, 0, 0);
   context.scale(density, density);
+  if (isOverImage) {
+    const under = Object.assign(html("canvas"), { width, height }).getContext("2d");
+    under.scale(density, density);
+    paintBackdrop(under, sample, frameOf(sample, view, cssWidth, cssHeight), cssWidth, cssHeight, detail);
+    context.globalCompositeOperation = "destination-over";
+    context.drawImage(under.canvas, 0, 0, width / density, height / density);
+  }
+  Object.assign(context, { globalCompositeOperation: "destination-over", fillStyle: "#ffffff" });
+  context.fillRect(0, 0, cssWidth + 1, cssHeight + 1);
+  context.globalCompositeOperation = "source-over";
   context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   paintScaleBar(context, view.zoom / sample.step, cssWidth, cssHeight);
   return (x, y) => owners[Math.floor(y * density) * width + Math.floor(x * density)] ?? -1;
@@ -118,19 +153,18 @@ function paintScaleBar(context, pixelsPerUnit, width, height) {
   context.fillText(text, bar + 13, height - 5);
 }
 
-/** On the canvas, so that a saved picture has it. */
-function paintColorBar(canvas, { colors, scale, isFeature }) {
+function paintColorBar(canvas, { name, colors, scale }) {
   const context = canvas.getContext("2d");
   const [width, left, top] = [170, canvas.clientWidth - 180, canvas.clientHeight - 32];
   context.fillStyle = "#ffffffe6";
   context.fillRect(left - 10, top - 22, width + 20, 54);
-  colors.forEach((color, i) => {
+  colors.slice(0, scale.steps).forEach((color, i) => {
     context.fillStyle = color;
-    context.fillRect(left + (i * width) / colors.length, top, width / colors.length + 1, 10);
+    context.fillRect(left + (i * width) / scale.steps, top, width / scale.steps + 1, 10);
   });
   context.fillStyle = "#1c2430";
-  context.fillText(shortened(scale.name, 24) + (scale.unit ? `, ${scale.unit}` : ""), left, top - 6, width);
+  context.fillText(shortened(name, 24) + (scale.unit ? `, ${scale.unit}` : ""), left, top - 6, width);
   context.fillText(number(scale.low), left, top + 24);
   context.textAlign = "right";
-  context.fillText((isFeature ? "≥ " : "") + number(scale.high), left + width, top + 24);
+  context.fillText((scale.isClipped ? "≥ " : "") + number(scale.high), left + width, top + 24);
 }
