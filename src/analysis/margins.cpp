@@ -112,7 +112,8 @@ class SampleBorders {
         labels[unknown[i]] = labels[known[nearest.indices(i, 0)]];
       }
     }
-    contacts_ = voxels_ ? voxels_->contacts(labels) : flat_->contacts(labels);
+    if (voxels_) contacts_ = voxels_->contacts(labels);
+    if (flat_) contacts_ = flat_->contacts(labels);
     return labels;
   }
 

@@ -87,7 +87,7 @@ std::vector<double> count_types(const Categorical& types, std::span<const Index>
 Table tabulate(const Dataset& dataset, const Axis& axis, const std::vector<Zones>& samples,
                const Table& labels, const Categorical& types, const Values& values,
                const Names& features) {
-  enum Measure : Index { kDensity, kPercent, kMean };
+  enum Measure : std::uint8_t { kDensity, kPercent, kMean };
   Names names = counted_names(types);
   const std::size_t first_feature = names.size();
   names.append_range(features);
