@@ -47,7 +47,6 @@ class MapOptions(ValueOptions, FigureOptions, total=False):
     vmin: float | None
     vmax: float | None
     alpha: float
-    opacity: float
     size: float
     shared_scale: bool
     image: bool | str | os.PathLike[str] | list[str]
@@ -67,7 +66,7 @@ MAP_OPTIONS_DOC = """
         For categories: colours by name, a list of them, or a colour map's name.
     cmap, vmin, vmax
         For numbers: the colour map and its ends. All samples share them.
-    alpha, opacity
+    alpha
         The cells' opacity; by default 0.45 over an image.
     size
         A factor on how far a cell's tile reaches, which by default just fills the tissue.
@@ -158,8 +157,7 @@ def draw_maps(
                 backdrop = cells.backdrops.get(samples.index(name))
                 if backdrop:
                     ax.imshow(backdrop[0], extent=backdrop[1], zorder=0)
-                usual = _ALPHA_OVER_IMAGE if backdrop and not outlines else 1
-                alpha = options.get("alpha", options.get("opacity", usual))
+                alpha = options.get("alpha", _ALPHA_OVER_IMAGE if backdrop and not outlines else 1)
                 draw_tiles(ax, laid, coloring.colors[rows], alpha, outlines, bool(backdrop))
                 frame_map(ax, laid, sides, cells.dataset.um_per_unit)
                 lines = [coloring.name] * (len(colorings) > 1) + [name] * (len(samples) > 1)
