@@ -95,8 +95,7 @@ def main() -> None:
     kidney = kidney[kidney.obs["scgp_published"].notna()].copy()
     print_row("Kidney, k = 5", "ARI, seed 0", "ARI", "Glomeruli F1", "Vessels F1")
     parity("Defaults", kidney)
-    paper = {"batch_correction": "standardize", "smooth_rounds": 1}
-    parity("The paper's settings", kidney, max_edge=35, **paper)
+    parity("`--variant paper`", kidney, variant="paper", um_per_unit=1)
     parity("No feature edges", kidney, n_neighbors=0)
     parity("No spatial edges", kidney, spatial_edges=False)
     for spill, lost in [(0.25, 0.1), (0.5, 0.2), (0.5, 0.5)]:

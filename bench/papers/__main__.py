@@ -18,8 +18,8 @@ PAGE = ROOT / "docs/papers.md"
 HEAD = """\
 # The papers reproduced
 
-Parcella implements SCGP and SCGP-Extension (Wu et al., Cell Reports Methods 2024) and SGAE (Cao et \
-al., GigaScience 2024). This page tests the main claims for which [our data](benchmarks.md) \
+Parcella implements SCGP and SCGP-Extension (Wu et al., Cell Reports Methods 2024) and SGAE (Cao \
+et al., GigaScience 2024). This page tests the main claims for which [our data](benchmarks.md) \
 suffice. "Ours as published" is `--variant paper`, and "ours by default" is the same command \
 without it. ARI is the adjusted Rand index. Our defaults were chosen on these data, and the \
 papers' settings were not.

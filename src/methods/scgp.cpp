@@ -13,14 +13,18 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
+#include "parcella/features/genes.hpp"
 #include "parcella/features/outliers.hpp"
+#include "parcella/features/pca.hpp"
+#include "parcella/features/value_kind.hpp"
 
 namespace parcella {
 namespace {
 
 Graph build_graph(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
   // The asinh has tamed the tails of intensities; what is left of them marks rare structures.
-  const bool damps = options.damp_outliers && tissue.kind != ValueKind::intensities;
+  const bool damps = options.damp_outliers && options.variant != Variant::paper &&
+                     tissue.kind != ValueKind::intensities;
   const Matrix<float> damped = damps ? damp_outliers(tissue.features) : Matrix<float>();
   const Matrix<float>& features = damps ? damped : tissue.features;
   const Neighbors similar = [&] {
@@ -78,6 +82,47 @@ Graph unite(const Graph& a, const Graph& b) {
   return both;
 }
 
+/// The paper's features of genes: principal components of logged counts, each gene at its own
+/// variance, and no batch correction.
+Tissue with_plain_components(Tissue tissue, const Dataset& dataset, const FeatureOptions& options,
+                             Journal& journal) {
+  const auto stage = journal.stage("features");
+  reconcile_samples(tissue, dataset, journal);
+  const Measurements& measured = tissue.measured;
+  auto genes = detected_features(measured.values, tissue.cells, measured.features);
+  std::vector<float> scales;
+  if (tissue.kind == ValueKind::counts) {
+    const auto totals = cell_totals(measured.values, tissue.cells, genes);
+    scales = size_scales(totals, median(totals));
+  }
+  genes = take(genes,
+               variable_features({measured, tissue.cells, genes, scales}, options.variable_genes));
+  const NormalizedRows rows(measured, tissue.cells, genes, std::move(scales));
+  const Pca pca = fit_pca(rows, options.components, Weighting::none);
+  journal.record(chosen::kBatchCorrection, name_of(BatchCorrection::off));
+  journal.record(chosen::kFeaturesUsed, rows.cols());
+  journal.record(chosen::kComponents, pca.loadings.cols());
+  tissue.features = project(rows, pca.means, pca.loadings);
+  return tissue;
+}
+
+Tissue prepare_as_published(const Dataset& dataset, TissueOptions options, Journal& journal) {
+  options.spatial = paper_spatial_options(dataset, options.spatial);
+  const ValueKind kind = resolve_kind(dataset, options.features.normalize);
+  BatchCorrection& correction = options.features.batch_correction;
+  if (correction == BatchCorrection::automatic) {
+    correction = kind == ValueKind::intensities       ? BatchCorrection::standardize
+                 : options.features.batch_key.empty() ? BatchCorrection::off
+                                                      : BatchCorrection::on;
+  }
+  const bool are_genes = kind == ValueKind::counts || kind == ValueKind::normalized;
+  if (!are_genes || correction != BatchCorrection::off) {
+    return prepare_tissue(dataset, options, journal);
+  }
+  return with_plain_components(lay_out_tissue(dataset, options, journal), dataset, options.features,
+                               journal);
+}
+
 }  // namespace
 
 OptionTable options_of(ScgpOptions& options) {
@@ -85,6 +130,9 @@ OptionTable options_of(ScgpOptions& options) {
       "SCGP",
       {
           domain_counts_option(options.n_domains),
+          {"variant", &options.variant,
+           "paper takes the paper's preprocessing, graph and clean-up, where no option says "
+           "otherwise"},
           {"resolution",
            &options.resolution,
            "The Potts model's gamma, instead of a number of domains; higher gives more",
@@ -103,7 +151,8 @@ OptionTable options_of(ScgpOptions& options) {
            {{0, 1}}},
           {"smooth_rounds",
            &options.smooth_rounds,
-           "How often cells follow their neighbours' majority; more erase thin structures",
+           "How often cells follow their neighbours' majority: 2, or 1 in the paper. More erase "
+           "thin structures",
            {{0, 100}}},
       });
 }
@@ -116,6 +165,24 @@ void check_options(const ScgpOptions& options) {
   if (options.neighbors == 0 && !options.spatial_edges) {
     fail("`neighbors=0` with `spatial_edges=false` leaves no edges; drop one of them");
   }
+}
+
+SpatialOptions paper_spatial_options(const Dataset& dataset, SpatialOptions options) {
+  constexpr double kLongestEdgeUm = 35;
+  if (options.max_edge || !dataset.um_per_unit || dataset.size() == 0) return options;
+  // Spots that are not on a lattice are told by their spacing, which that length would cut up.
+  auto cells = std::ranges::max(rows_by_level(dataset.samples), {}, std::ranges::size);
+  std::erase_if(cells, [&](Index cell) { return !std::isfinite(dataset.coordinates(cell, 0)); });
+  if (cells.size() < 2) return options;
+  const Matrix<double> positions = take_rows(dataset.coordinates, cells);
+  const Layout layout =
+      options.layout == Layout::automatic ? detect_layout(positions) : options.layout;
+  const auto drawn = take_rows(positions, Random(kDefaultSeed).sample(positions.rows(), 1000));
+  const Matrix<float> gaps(
+      nearest_positions(drawn, positions, 2).distances.view().slice_cols(1, 2));
+  const double gap = median({gaps.flat().begin(), gaps.flat().end()}) * *dataset.um_per_unit;
+  if (layout == Layout::cells && 2 * gap < kLongestEdgeUm) options.max_edge = kLongestEdgeUm;
+  return options;
 }
 
 void weigh_by_similarity(Graph& graph, const Matrix<float>& features) {
@@ -158,7 +225,10 @@ DomainResult scgp(const Dataset& dataset, const TissueOptions& shared, const Scg
   check_options(options);
   TissueOptions settings = shared;
   settings.extra_bytes = kScgpExtraBytes;
-  return scgp(prepare_tissue(dataset, settings, journal), options, settings.seed, journal);
+  const Tissue tissue = options.variant == Variant::paper
+                            ? prepare_as_published(dataset, settings, journal)
+                            : prepare_tissue(dataset, settings, journal);
+  return scgp(tissue, options, settings.seed, journal);
 }
 
 DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, Journal& journal) {
@@ -184,8 +254,8 @@ DomainResult scgp(const Tissue& tissue, const ScgpOptions& options, Seed seed, J
     });
     journal.record(chosen::kResolution, resolutions.front());
   }
-  for (auto& labels : labellings)
-    smooth_labels(tissue.spatial.graph, labels, options.smooth_rounds);
+  const int rounds = options.smooth_rounds.value_or(options.variant == Variant::paper ? 1 : 2);
+  for (auto& labels : labellings) smooth_labels(tissue.spatial.graph, labels, rounds);
   set_domains(result, tissue, labellings);
   result.confidence = to_input_order(tissue, share_inside(graph, labellings.front()), 0.0F);
   return result;

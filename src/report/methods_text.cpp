@@ -136,7 +136,7 @@ class Writer {
         "was cut by the Leiden algorithm on the constant Potts model{}.",
         cite(kScgpPaper), unit_, options.spatial_edges ? "its spatial neighbours and to " : "",
         options.neighbors, resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
-    if (options.smooth_rounds > 0) smoothing();
+    if (options.smooth_rounds != 0) smoothing();
   }
 
   void partition() {

@@ -19,7 +19,8 @@ namespace {
 using hdf5::Node;
 
 constexpr const char* kFormat = "parcella-reference";
-constexpr int kFormatVersion = 1;
+/// Format 2 adds the classifier. A file without one is written as format 1, which more can read.
+constexpr int kFormatVersion = 2;
 
 /// Writes or reads one element after another, and keeps a CRC-32 of their values. One list of the
 /// elements then serves both directions.
@@ -93,6 +94,17 @@ void transfer(Archive& archive, const std::string& name, LabeledRows& set) {
   archive(name + "/domains", set.domains);
 }
 
+void transfer(Archive& archive, const std::string& name, Classifier& classifier) {
+  archive.group(name);
+  archive(name + "/domains", classifier.domains);
+  archive(name + "/means", classifier.means);
+  archive(name + "/centers", classifier.centers);
+  archive(name + "/weights", classifier.weights);
+  archive.scalar(name + "/rounds", classifier.rounds);
+  archive(name + "/coefficients", classifier.coefficients);
+  archive.scalar(name + "/misfit", classifier.misfit);
+}
+
 template <class T, class Transfer>
 void transfer_map(Archive& archive, const std::string& name, std::map<std::string, T>& map,
                   Transfer transfer_one) {
@@ -112,6 +124,8 @@ void transfer(Archive& archive, Reference& reference) {
   transfer(archive, "exemplars", reference.exemplars);
   transfer(archive, "pseudo_nodes", reference.pseudo_nodes);
   archive.scalar("batch_spread", reference.batch_spread);
+  if (!archive.is_writing() && archive.root().has("classifier")) reference.classifier.emplace();
+  if (reference.classifier) transfer(archive, "classifier", *reference.classifier);
   if (!archive.is_writing() && archive.root().has("encoder")) reference.encoder.emplace();
   if (!reference.encoder) return;
   archive.group("encoder");
@@ -178,10 +192,24 @@ bool is_consistent(const LabeledRows& set, std::size_t width, std::size_t domain
          used.size() == domains && *used.begin() == 0 && *used.rbegin() + std::size_t{1} == domains;
 }
 
+bool is_consistent(const Classifier& classifier, std::size_t components, std::size_t domains) {
+  const std::size_t classes = classifier.domains.size();
+  const std::size_t width = classifier.means.cols();
+  const auto is_domain = [&](Index d) { return d >= kUnassigned && std::cmp_less(d, domains); };
+  return classes > 0 && std::ranges::all_of(classifier.domains, is_domain) &&
+         classifier.means.rows() == classes && width > 0 && width <= components &&
+         classifier.centers.size() == width && classifier.weights.size() == width &&
+         classifier.coefficients.rows() == Classifier::kViews * width + 1 &&
+         classifier.coefficients.cols() == classes && classifier.rounds > 0;
+}
+
 /// The checksum covers the values, and this their shapes.
 bool is_consistent(const Reference& reference) {
   const std::size_t domains = reference.domains.size();
   const Matrix<float>& loadings = reference.model.loadings;
+  if (reference.classifier && !is_consistent(*reference.classifier, loadings.cols(), domains)) {
+    return false;
+  }
   return is_consistent(reference.model) && reference.cells.size() == domains &&
          reference.patterns.rows() == loadings.rows() &&
          reference.patterns.cols() == loadings.cols() && reference.profiles.rows() == domains &&
@@ -201,7 +229,8 @@ void write_archive(const std::filesystem::path& file, const std::string& format,
   }
   if constexpr (std::is_same_v<Content, Reference>) transfer_colors(root, content.colors, true);
   root.set_attribute("format", format);
-  root.set_attribute("format_version", std::vector<std::int64_t>{kFormatVersion});
+  root.set_attribute("format_version",
+                     std::vector<std::int64_t>{root.has("classifier") ? kFormatVersion : 1});
   root.set_attribute("parcella_version", std::string(version()));
   root.close();
 }

@@ -143,6 +143,63 @@ def test_domains_can_be_merged_and_dropped(make, reference):
         reference.drop("r9")
 
 
+def test_the_papers_variant_finds_a_domain_that_the_reference_lacks(make, reference):
+    found = extended(make(1, [0, 7, 1, 2, 3]), reference, variant="paper")
+    assert accuracy(found, r7="novel_1") > 0.9
+
+
+def test_a_rare_novel_domain_is_found_in_a_large_sample():
+    query = stripes(
+        seed=1, regions=np.repeat([0, 1, 7, 2, 3], [15, 15, 1, 15, 15]), n_side=120, n_genes=100
+    )
+    found = extended(query, pc.tl.reference(counts(0), "truth")).obs
+    assert f1_score(found["truth"] == "r7", found["domain"] == "novel_1") > 0.85
+
+
+def test_a_higher_rate_of_false_novelty_finds_a_fainter_domain():
+    query, other = counts(1, [0, 1, 1, 2, 3]), counts(2, [7])
+    is_faint = np.abs(query.obsm["spatial"][:, 0] - 500) < 100
+    is_replaced = is_faint[:, None] & (np.arange(query.n_vars) < 22)
+    query.X = np.where(is_replaced, other.X, query.X)
+    reference = pc.tl.reference(counts(0), "truth")
+    strict, lax = (extended(query, reference, false_novelty=rate).obs for rate in (1e-9, 0.3))
+    assert not strict["domain"].str.startswith("novel").any()
+    assert f1_score(is_faint, lax["domain"] == "novel_1") > 0.8
+
+
+def test_stains_of_another_contrast_are_neither_a_domain_nor_novel():
+    query = intensities(1)
+    powers = np.random.default_rng(0).choice([0.5, 2], query.n_vars)
+    query.X = (100 * (query.X / 100) ** powers).astype("f4")
+    assert accuracy(extended(query, pc.tl.reference(intensities(0), "truth"))) > 0.95
+
+
+def test_bins_far_shallower_than_the_reference_are_pooled():
+    query = stripes(seed=1, regions=[0, 1, 7, 2], n_side=120, n_genes=100)
+    query.X = np.random.default_rng(0).binomial(query.X.astype(int), 0.03).astype("f4")
+    query = query[query.X.sum(1) > 0]
+    found = extended(query, pc.tl.reference(counts(0), "truth"))
+    run = found.uns["parcella"]["domain"]
+    assert run["choices"]["samples_pooled"] == 1
+    assert accuracy(found, r7="novel_1") > 0.9
+    assert run["novel_domains"]["cells"].tolist() == [(found.obs["domain"] == "novel_1").sum()]
+
+
+def test_a_run_gets_its_own_labels_back_also_after_edits(shared_data, tmp_path):
+    kidney = ad.read_h5ad(shared_data / "cohorts/kidney_codex.h5ad")
+    pc.tl.partition(kidney, n_domains=6)
+    kidney.obs["truth"] = kidney.obs["domain"]
+    pc.tl.reference(kidney).save(tmp_path / "reference.h5")
+    with h5py.File(tmp_path / "reference.h5") as file:
+        assert file.attrs["format_version"] == 2
+    reference = pc.Reference.load(tmp_path)
+    assert accuracy(extended(kidney, reference)) > 0.94
+    region = kidney[kidney.obs["sample"] == "reg015"]
+    merged = extended(region, reference.rename({"1": "z", "4": "z"}))
+    assert accuracy(merged, **{"1": "z", "4": "z"}) > 0.93
+    assert "2" not in set(extended(region, reference.drop("2"), novel=False).obs["domain"])
+
+
 def test_cell_types_that_a_query_lacks_are_absent_not_missing():
     cohort = pc.simulate(n_samples=2, n_domains=4, absent=True)
     control, disease = (cohort[cohort.obs["condition"] == name] for name in ("control", "disease"))
@@ -183,7 +240,7 @@ def flip_a_bit(path):
 
 def make_newer(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
 
 
 @pytest.mark.parametrize(

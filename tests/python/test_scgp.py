@@ -209,3 +209,27 @@ def test_a_forked_child_can_compute_after_its_parent_has():
     expected = labels_of_stripes()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(labels_of_stripes).get(60) == expected
+
+
+def test_the_papers_variant_is_its_settings_and_given_options_override_it():
+    adata = pc.simulate(n_samples=2, n_cells=900, n_domains=3, seed=2)
+    adata.obsm["spatial"] = stripes(n_side=30).obsm["spatial"].repeat(2, axis=0) * 0.6
+    adata.obs["sample"] = pd.Categorical(["a", "b"] * 900)
+
+    def run(**options):
+        result = pc.tl.scgp(adata, n_domains=3, um_per_unit=1, copy=True, **options)
+        return result.obs[["domain", "confidence"]]
+
+    settings = {"batch_correction": "standardize", "max_edge": 35, "smooth_rounds": 1}
+    assert run(variant="paper").equals(run(**settings))
+    for name, value in {"batch_correction": "on", "max_edge": 25, "smooth_rounds": 0}.items():
+        changed = run(variant="paper", **{name: value})
+        assert changed.equals(run(**settings | {name: value}))
+        assert not changed.equals(run(variant="paper"))
+
+
+def test_the_papers_variant_keeps_the_edges_of_spots():
+    adata = stripes(n_side=24)  # Over 35 µm apart.
+    found = domains(adata, n_domains=4, variant="paper", um_per_unit=1)
+    assert found.equals(domains(adata, n_domains=4, variant="paper"))
+    assert adjusted_rand_score(adata.obs["truth"], found) > 0.9

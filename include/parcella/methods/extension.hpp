@@ -7,26 +7,24 @@
 
 #include "parcella/core/options.hpp"
 #include "parcella/methods/reference.hpp"
+#include "parcella/methods/scgp.hpp"
 
 namespace parcella {
 
-/// `adaptive` fits the reference's discriminant to each sample. `paper` is SCGP-Extension as
-/// published (Wu et al., Cell Reports Methods 2024): Leiden around fixed pseudo-nodes.
-enum class Variant { adaptive, paper };
-inline std::vector<std::string> choices(Variant /*tag*/) {
-  return {"adaptive", "paper"};
-}
-
 struct ExtensionOptions {
   std::shared_ptr<const Reference> reference;
+  /// `adaptive` fits the reference's discriminant to each sample. `paper` is SCGP-Extension as
+  /// published (Wu et al., Cell Reports Methods 2024): Leiden around fixed pseudo-nodes.
   Variant variant = Variant::adaptive;
   bool novel = true;  ///< Without it, every cell gets a reference domain.
-  /// Adaptive: scales how far from the reference a region must lie to be novel.
+  /// Adaptive: the share of known tissue that may be called novel. More finds fainter novelty.
+  double false_novelty = 0.01;
+  /// Adaptive: multiplies the distance from which `false_novelty` calls a region novel.
   double novelty_threshold = 1;
-  int neighbors = 2;                 ///< k, feature edges within a sample.
+  int neighbors = 2;                 ///< Paper: k, feature edges within a sample.
   int reference_neighbors = 3;       ///< Paper: k′, edges from a cell to pseudo-nodes.
   double ratio = 0.3;                ///< Paper: r, the share of those edges that is kept.
-  std::optional<double> resolution;  ///< γ. By default it follows the sample's cells.
+  std::optional<double> resolution;  ///< Paper: γ. By default it follows the sample's cells.
 };
 
 OptionTable options_of(ExtensionOptions& options);

@@ -21,6 +21,23 @@ struct LabeledRows {
   bool operator==(const LabeledRows&) const = default;
 };
 
+/// A multinomial logistic regression that returns the reference's own labels where a discriminant
+/// cannot. Its classes are the domains that it was trained on, and outlast merging and dropping.
+struct Classifier {
+  /// A cell alone, with its neighbours, and smoothed evenly and along layers.
+  static constexpr std::size_t kViews = 4;
+
+  std::vector<Index> domains;  ///< Per class; kUnassigned if its domain was dropped.
+  Matrix<float> means;         ///< Classes × components, which a sample's shift is measured from.
+  std::vector<float> centers;  ///< Per component, to standardise the inputs.
+  std::vector<float> weights;
+  int rounds = 1;              ///< The scale of the smoothing.
+  Matrix<float> coefficients;  ///< (Views · components + 1) × classes, the intercepts last.
+  double misfit = 0;           ///< How far from `means` those of its worst training sample lay.
+
+  bool operator==(const Classifier&) const = default;
+};
+
 /// All that is needed to label new samples. Its size does not depend on the cohort's.
 struct Reference {
   std::vector<std::string> domains;
@@ -34,6 +51,7 @@ struct Reference {
   LabeledRows exemplars;
   LabeledRows pseudo_nodes;  ///< The SCGP paper's, as components.
   double batch_spread = 0;   ///< The root mean square of the samples' shifts, as in `profiles`.
+  std::optional<Classifier> classifier;
   /// Of a reference made from an SGAE result.
   std::optional<Encoder> encoder;
   FeatureModel encoder_input;

@@ -42,6 +42,7 @@ def extend(
     *,
     variant: Literal["adaptive", "paper"] | None = None,
     novel: bool | None = None,
+    false_novelty: float | None = None,
     novelty_threshold: float | None = None,
     n_neighbors: int | None = None,
     n_reference_neighbors: int | None = None,

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 from anndata import AnnData
 
@@ -13,6 +13,7 @@ def scgp(
     adata: AnnData,
     *,
     n_domains: int | Sequence[int] | None = None,
+    variant: Literal["adaptive", "paper"] | None = None,
     resolution: float | None = None,
     n_neighbors: int | None = None,
     spatial_edges: bool | None = None,

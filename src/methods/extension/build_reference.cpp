@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "methods/extension/classifier.hpp"
 #include "methods/extension/scales.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/linear_algebra.hpp"
@@ -22,7 +23,7 @@ constexpr std::size_t kMostDomains = 1000;
 
 /// The exemplars and all cells that their neighbourhoods reach. Working on these alone bounds the
 /// cost, however large the cohort.
-struct Region {
+struct Subsample {
   std::vector<Index> cells;  ///< Rows of the dataset.
   std::vector<Index> labels;
   std::vector<Index> samples;    ///< Or the pieces of a sample that are batches.
@@ -32,7 +33,7 @@ struct Region {
   std::vector<Index> averaged;
 };
 
-Region draw_region(const Tissue& tissue, const Categorical& labels, Random& random) {
+Subsample sample_exemplars(const Tissue& tissue, const Categorical& labels, Random& random) {
   const Graph& graph = tissue.spatial.graph;
   const std::size_t per_domain = std::clamp<std::size_t>(6000 / labels.levels.size(), 200, 1000);
   std::vector<Index> exemplars;
@@ -57,10 +58,10 @@ Region draw_region(const Tissue& tissue, const Categorical& labels, Random& rand
 /// room, since they may be what marks a novel domain.
 std::pair<FeatureModel, FeatureMatch> fit_transform(const Dataset& dataset,
                                                     const Measurements& measured,
-                                                    const Region& region, ValueKind kind,
+                                                    const Subsample& subsample, ValueKind kind,
                                                     const FeatureOptions& options) {
   auto features = measured.features;
-  const auto cells = take(region.cells, region.averaged);
+  const auto cells = take(subsample.cells, subsample.averaged);
   std::vector<float> scales;
   if (kind == ValueKind::counts) {
     const auto totals = cell_totals(measured.values, cells, features);
@@ -97,19 +98,19 @@ void fit_scaling(const NormalizedRows& rows, FeatureModel& model) {
 /// Fits profile(domain) + shift(sample) to the means of each domain in each sample. The labels are
 /// known, so a sample's make-up does not pass for a shift. Returns the shifts.
 Matrix<float> fit_profiles(const NormalizedRows& rows, const FeatureMatch& match,
-                           const Region& region, std::size_t samples, Reference& reference) {
+                           const Subsample& subsample, std::size_t samples, Reference& reference) {
   const std::size_t domains = reference.domains.size();
   const std::size_t width = rows.cols();
-  auto members = rows_by_code(take(region.samples, region.averaged), samples);
-  for (auto& cells : members) cells = take(region.averaged, cells);
+  auto members = rows_by_code(take(subsample.samples, subsample.averaged), samples);
+  for (auto& cells : members) cells = take(subsample.averaged, cells);
   std::vector<Matrix<float>> means(samples);
   Matrix<float> counts(samples, domains);
   parallel_for(samples, [&](std::size_t sample) {
-    const auto labels = take(region.labels, members[sample]);
+    const auto labels = take(subsample.labels, members[sample]);
     const auto sizes = count_labels(labels);
     std::copy(sizes.begin(), sizes.end(), counts.row(sample).begin());
-    means[sample] = profiles_of(reference.model, match, rows.subset(members[sample]),
-                                indicator(labels, domains));
+    means[sample] =
+        profiles_of(reference.model, match, rows.subset(members[sample]), labels, domains);
   });
 
   Matrix<float> shifts(samples, width);
@@ -139,16 +140,16 @@ Matrix<float> fit_profiles(const NormalizedRows& rows, const FeatureMatch& match
     }
   }
   double squares = 0;
-  for (const Index sample : take(region.samples, region.exemplars)) {
+  for (const Index sample : take(subsample.samples, subsample.exemplars)) {
     for (const float shift : shifts.row(sample)) squares += shift * shift;
   }
-  reference.batch_spread = std::sqrt(squares / static_cast<double>(region.exemplars.size()));
+  reference.batch_spread = std::sqrt(squares / static_cast<double>(subsample.exemplars.size()));
   return shifts;
 }
 
 /// The exemplars' centred and weighted features less their sample's shift: their own, or the mean
 /// over their neighbours and themselves.
-Matrix<float> exemplar_features(const NormalizedRows& rows, const Region& region,
+Matrix<float> exemplar_features(const NormalizedRows& rows, const Subsample& subsample,
                                 std::span<const Index> exemplars, const FeatureModel& model,
                                 const Matrix<float>& shifts, bool with_neighbors) {
   Matrix<float> features(exemplars.size(), rows.cols());
@@ -158,13 +159,13 @@ Matrix<float> exemplar_features(const NormalizedRows& rows, const Region& region
         float* out = features.row(i).data();
         const auto add = [out](Index column, float value) { out[column] += value; };
         const auto others =
-            with_neighbors ? region.graph.neighbors(exemplars[i]) : std::span<const Index>();
+            with_neighbors ? subsample.graph.neighbors(exemplars[i]) : std::span<const Index>();
         rows.for_each_nonzero(exemplars[i], add);
         for (const Index other : others) rows.for_each_nonzero(other, add);
         const double share = 1 / static_cast<double>(others.size() + 1);
         for (std::size_t j = 0; j < rows.cols(); ++j) {
           out[j] = static_cast<float>((out[j] * share - model.centers[j]) * model.weights[j]) -
-                   shifts(region.samples[exemplars[i]], j);
+                   shifts(subsample.samples[exemplars[i]], j);
         }
       },
       64);
@@ -172,19 +173,20 @@ Matrix<float> exemplar_features(const NormalizedRows& rows, const Region& region
 }
 
 /// Components of the neighbourhood means, which hold more of the domains and less of the noise.
-void fit_components(const NormalizedRows& rows, const Region& region, const Matrix<float>& shifts,
-                    Random& random, Reference& reference) {
+void fit_components(const NormalizedRows& rows, const Subsample& subsample,
+                    const Matrix<float>& shifts, Random& random, Reference& reference) {
   constexpr std::size_t kMostRows = 6000;
   FeatureModel& model = reference.model;
   if (rows.cols() <= kWidestUnreduced) {
     reference.patterns = model.loadings = identity_matrix(rows.cols());
     return;
   }
-  const auto drawn = take(region.exemplars, random.sample(region.exemplars.size(), kMostRows));
-  const NormalizedRows smoothed(exemplar_features(rows, region, drawn, model, shifts, true));
+  const auto drawn =
+      take(subsample.exemplars, random.sample(subsample.exemplars.size(), kMostRows));
+  const NormalizedRows smoothed(exemplar_features(rows, subsample, drawn, model, shifts, true));
   model.loadings = fit_pca(smoothed, kComponents, Weighting::none).loadings;
 
-  const Matrix<float> own = exemplar_features(rows, region, drawn, model, shifts, false);
+  const Matrix<float> own = exemplar_features(rows, subsample, drawn, model, shifts, false);
   const Matrix<float> scores = multiply(own, model.loadings);
   Matrix<double> gram = cross_product(scores, scores);
   add_ridge(gram, 1e-6);
@@ -205,29 +207,34 @@ Reference fit_reference(const Dataset& dataset, const Tissue& tissue, const Cate
                         const TissueOptions& tissue_options, const ReferenceOptions& options) {
   const Categorical domains = labels_of_nodes(tissue, labels);
   Random random(tissue_options.seed);
-  const Region region = draw_region(tissue, domains, random);
+  const Subsample subsample = sample_exemplars(tissue, domains, random);
 
   const auto sizes = count_labels(domains.codes);
   Reference reference{domains.levels, {sizes.begin(), sizes.end()}};
   FeatureMatch match;
   std::tie(reference.model, match) =
-      fit_transform(dataset, tissue.measured, region, tissue.kind, tissue_options.features);
+      fit_transform(dataset, tissue.measured, subsample, tissue.kind, tissue_options.features);
   const NormalizedRows rows =
-      transformed_rows(reference.model, match, tissue.measured, region.cells);
-  fit_scaling(rows.subset(region.averaged), reference.model);
-  const auto shifts = fit_profiles(rows, match, region, tissue.batches.levels.size(), reference);
-  fit_components(rows, region, shifts, random, reference);
+      transformed_rows(reference.model, match, tissue.measured, subsample.cells);
+  fit_scaling(rows.subset(subsample.averaged), reference.model);
+  const auto shifts = fit_profiles(rows, match, subsample, tissue.batches.levels.size(), reference);
+  fit_components(rows, subsample, shifts, random, reference);
 
   Matrix<float> scores = model_scores(reference.model, match, rows, reference.model.loadings);
-  subtract_rows(scores, region.samples, multiply(shifts, reference.model.loadings));
-  reference.exemplars = {take_rows(at_three_scales(region.graph, scores), region.exemplars),
-                         take(region.labels, region.exemplars)};
-  const auto members = rows_by_code(region.labels, domains.levels.size());
+  subtract_rows(scores, subsample.samples, multiply(shifts, reference.model.loadings));
+  reference.exemplars = {take_rows(at_three_scales(subsample.graph, scores), subsample.exemplars),
+                         take(subsample.labels, subsample.exemplars)};
+  const auto members = rows_by_code(subsample.labels, domains.levels.size());
+  std::vector<float> nodes;
+  auto& node_domains = reference.pseudo_nodes.domains;
   for (std::size_t domain = 0; domain < members.size(); ++domain) {
-    append(reference.pseudo_nodes,
-           make_pseudo_nodes(take_rows(scores, members[domain]), options, random),
-           static_cast<Index>(domain));
+    const auto made = make_pseudo_nodes(take_rows(scores, members[domain]), options, random);
+    nodes.append_range(made.flat());
+    node_domains.insert(node_domains.end(), made.rows(), static_cast<Index>(domain));
   }
+  reference.pseudo_nodes.rows = {node_domains.size(), scores.cols(), std::move(nodes)};
+  reference.classifier =
+      train_classifier(reference, match, tissue, dataset.coordinates, domains.codes);
   return reference;
 }
 

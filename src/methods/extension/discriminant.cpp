@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "methods/extension/scales.hpp"
+#include "methods/extension/tuning.hpp"
 #include "parcella/cluster/softmax.hpp"
 #include "parcella/core/linear_algebra.hpp"
 #include "parcella/core/product.hpp"
@@ -13,11 +14,11 @@ namespace parcella {
 namespace {
 
 constexpr std::size_t kMostFittedRows = 20'000;
+constexpr std::size_t kMostCalibratedRows = 6000;
 
 /// Shrinks the correlations a little, since the scales are nearly collinear.
-void regularize(Matrix<double>& covariance) {
-  constexpr double kShrinkage = 0.02;
-  for (std::size_t j = 0; j < covariance.rows(); ++j) covariance(j, j) *= 1 + kShrinkage;
+void regularize(Matrix<double>& covariance, double shrinkage) {
+  for (std::size_t j = 0; j < covariance.rows(); ++j) covariance(j, j) *= 1 + shrinkage;
   add_ridge(covariance, 1e-5);
 }
 
@@ -85,14 +86,6 @@ std::vector<double> share_corrections(Matrix<float> scores, std::span<const doub
   return corrections;
 }
 
-/// At most `most` of the numbers below `count`, evenly spaced.
-std::vector<Index> evenly(std::size_t count, std::size_t most) {
-  std::vector<Index> rows(std::min(count, most));
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    rows[i] = static_cast<Index>(i * count / rows.size());
-  return rows;
-}
-
 }  // namespace
 
 ReferenceDiscriminant::ReferenceDiscriminant(const LabeledRows& exemplars,
@@ -110,12 +103,21 @@ ReferenceDiscriminant::ReferenceDiscriminant(const LabeledRows& exemplars,
     for (float& value : residuals.row(i)) value *= std::sqrt(weights[i]);
   }
   within_ = cross_product(residuals, residuals);
-  regularize(within_);
+  regularize(within_, kExtension.reference_shrinkage);
   std::tie(slopes_, biases_) = linear_terms(means_, within_);
   auto with_priors = biases_;
   for (std::size_t c = 0; c < shares_.size(); ++c) with_priors[c] += std::log(shares_[c]);
-  calibration_ =
-      share_corrections(scores_of(exemplars.rows, slopes_), with_priors, weights, shares_);
+  // A bounded number of exemplars, or the time would grow with the square of the domains.
+  std::vector<Index> rows;
+  weights.clear();
+  for (const auto& members : rows_by_code(exemplars.domains, cells.size())) {
+    const auto some = evenly_spaced(members.size(), 1 + kMostCalibratedRows / cells.size());
+    rows.append_range(take(members, some));
+    const double weight = shares_[exemplars.domains[members[0]]] / static_cast<double>(some.size());
+    weights.resize(rows.size(), static_cast<float>(weight));
+  }
+  calibration_ = share_corrections(scores_of(take_rows(exemplars.rows, rows), slopes_), with_priors,
+                                   weights, shares_);
 }
 
 std::vector<double> ReferenceDiscriminant::biases_for(const Fit& fit) const {
@@ -162,12 +164,12 @@ ReferenceDiscriminant::Fit ReferenceDiscriminant::fit_from(const Matrix<float>& 
 }
 
 ReferenceDiscriminant::Fit ReferenceDiscriminant::fit(const Matrix<float>& stacked,
-                                                      std::span<const Index> trusted,
+                                                      std::span<const Index> known,
                                                       bool allow_shift) const {
   // A sample of one domain fits every domain equally well after some shift; the small shift wins.
   constexpr double kMarginForLargeShift = 0.1;
   const auto rows = take_rows(
-      stacked, take(std::vector(trusted.begin(), trusted.end()), evenly(trusted.size(), 4000)));
+      stacked, take(std::vector(known.begin(), known.end()), evenly_spaced(known.size(), 4000)));
   const auto mean = column_means(rows);
   const Matrix<float> projected = scores_of(rows, slopes_);
   Fit best = fit_from(projected, mean, std::vector<float>(mean.size() / kScales), allow_shift);
@@ -183,9 +185,8 @@ ReferenceDiscriminant::Fit ReferenceDiscriminant::fit(const Matrix<float>& stack
 }
 
 Matrix<float> self_train(const Matrix<float>& stacked, std::span<const Index> start,
-                         std::size_t count) {
-  constexpr int kRounds = 15;
-  const auto fitted = evenly(stacked.rows(), kMostFittedRows);
+                         std::size_t count, const SelfTraining& options) {
+  const auto fitted = evenly_spaced(stacked.rows(), kMostFittedRows);
   const Matrix<float> rows = take_rows(stacked, fitted);
   auto labels = take(std::vector(start.begin(), start.end()), fitted);
   const std::vector<float> weights = equal_weights(rows.rows());
@@ -207,17 +208,19 @@ Matrix<float> self_train(const Matrix<float>& stacked, std::span<const Index> st
     }
     // The subtraction above is only as exact as the total is large.
     for (std::size_t j = 0; j < mean.size(); ++j) within(j, j) += 1e-4 * total(j, j);
-    regularize(within);
+    regularize(within, kExtension.sample_shrinkage);
     auto [slopes, biases] = linear_terms(means, within);
     for (std::size_t c = 0; c < count; ++c) biases[c] += sizes[c] > 0 ? std::log(shares[c]) : -1e30;
     Matrix<float> scores = scores_of(rows, slopes);
-    const auto corrections = share_corrections(scores, biases, weights, shares);
-    for (std::size_t c = 0; c < count; ++c) biases[c] += corrections[c];
+    if (options.keeps_shares) {
+      const auto corrections = share_corrections(scores, biases, weights, shares);
+      for (std::size_t c = 0; c < count; ++c) biases[c] += corrections[c];
+    }
     softmax(scores, biases);
     auto next = top_rows(scores);
     const auto changed = std::inner_product(next.begin(), next.end(), labels.begin(),
                                             std::size_t{0}, std::plus(), std::not_equal_to());
-    if (round == kRounds || changed * 1000 <= labels.size()) {
+    if (round == options.rounds || changed * 1000 <= labels.size()) {
       return probabilities_of(stacked, slopes, biases);
     }
     labels = std::move(next);

@@ -21,8 +21,12 @@ class ReferenceDiscriminant {
   };
 
   /// Estimates the sample's batch shift and its shares of the domains together, on the rows listed
-  /// in `trusted`, so that neither passes for the other.
-  Fit fit(const Matrix<float>& stacked, std::span<const Index> trusted, bool allow_shift) const;
+  /// in `known`, so that neither passes for the other.
+  Fit fit(const Matrix<float>& stacked, std::span<const Index> known, bool allow_shift) const;
+  /// The same on all rows.
+  Fit fit(const Matrix<float>& stacked, bool allow_shift) const {
+    return fit(stacked, first_indices(stacked.rows()), allow_shift);
+  }
 
  private:
   Fit fit_from(const Matrix<float>& projected, std::span<const double> mean,
@@ -39,10 +43,14 @@ class ReferenceDiscriminant {
   std::vector<double> calibration_;
 };
 
+struct SelfTraining {
+  int rounds = 15;           ///< The most refits.
+  bool keeps_shares = true;  ///< Whether each label keeps its share of the cells.
+};
+
 /// Refits a discriminant to the sample's own labels a number of times, which adapts it to what the
-/// reference cannot know, such as depth and contrast. Each label keeps its share of the cells.
-/// Returns the probabilities, labels × cells.
+/// reference cannot know, such as depth and contrast. Returns the probabilities, labels × cells.
 Matrix<float> self_train(const Matrix<float>& stacked, std::span<const Index> start,
-                         std::size_t count);
+                         std::size_t count, const SelfTraining& options);
 
 }  // namespace parcella

@@ -62,6 +62,11 @@ Reference edit_reference(const Reference& reference,
           share * (reference.profiles(old, j) - edited.profiles(domain, j));
     }
   }
+  if (edited.classifier) {
+    for (Index& domain : edited.classifier->domains) {
+      if (domain >= 0) domain = renamed.codes[domain];
+    }
+  }
   edited.exemplars = relabel(reference.exemplars, renamed, reference.cells);
   edited.pseudo_nodes = relabel(reference.pseudo_nodes, renamed, reference.cells);
   if (names != reference.domains) {

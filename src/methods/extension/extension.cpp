@@ -2,11 +2,13 @@
 
 #include <cmath>
 
-#include "methods/extension/query.hpp"
+#include "methods/extension/comparable.hpp"
 #include "methods/extension/scales.hpp"
+#include "parcella/cluster/cleanup.hpp"
 #include "parcella/core/chosen.hpp"
 #include "parcella/core/error.hpp"
 #include "parcella/core/parallel.hpp"
+#include "parcella/core/statistics.hpp"
 #include "parcella/features/value_kind.hpp"
 #include "parcella/methods/colors.hpp"
 
@@ -77,7 +79,7 @@ std::optional<ReferenceView> view_without(const ReferenceView& view, std::span<c
         "that sample out",
         match.in_model.size(), all, sample);
   }
-  return ReferenceView(view.reference, std::move(match));
+  return ReferenceView(view.reference, std::move(match), view.novelty.has_value());
 }
 
 /// `nodes` ascend, and have no edge to any other. `places` has each node's position in its list.
@@ -123,7 +125,47 @@ struct SampleResult {
   SampleLabels found;
   std::vector<Discovery> discoveries;
   Matrix<float> embedding;
+  bool was_pooled = false;
 };
+
+/// Hands the labels of pools to their cells.
+void unpool(SampleResult& result, std::span<const Index> pools, const Graph& graph, Index known) {
+  auto& [labels, confidence, shift] = result.found;
+  labels = take(labels, pools);
+  smooth_labels(graph, labels);
+  confidence = take(confidence, pools);
+  if (!result.embedding.empty()) result.embedding = take_rows(result.embedding, pools);
+  const auto sizes = count_labels(labels);
+  for (std::size_t i = 0; i < result.discoveries.size(); ++i) {
+    result.discoveries[i].cells = static_cast<double>(sizes[known + i]);
+  }
+  result.was_pooled = true;
+}
+
+SampleResult extend_sample(const ReferenceView& view, const Dataset& dataset,
+                           const Measurements& measured, std::span<const Index> cells,
+                           const Graph& graph, std::span<const Index> missing,
+                           const ExtensionOptions& options, Seed seed) {
+  const bool is_paper = options.variant == Variant::paper;
+  const auto label = [&](const Measurements& values, std::span<const Index> rows, Graph edges,
+                         Matrix<double> coordinates) {
+    const QuerySample sample(view, values, rows, std::move(edges), std::move(coordinates));
+    SampleResult result{(is_paper ? label_as_published : label_adaptively)(sample, options, seed)};
+    result.discoveries = describe_discoveries(sample, result.found, seed);
+    if (view.reference.encoder) {
+      result.embedding = encode(sample, result.found.shift, dataset, values, missing, rows, seed);
+    }
+    return result;
+  };
+  Matrix<double> coordinates = take_rows(dataset.coordinates, cells);
+  auto pooled = is_paper ? std::nullopt : pool_to_depth(view, measured, cells, graph, coordinates);
+  if (!pooled) return label(measured, cells, graph, std::move(coordinates));
+  const auto rows = first_indices(pooled->graph.size());
+  SampleResult result =
+      label(pooled->measured, rows, std::move(pooled->graph), std::move(pooled->coordinates));
+  unpool(result, pooled->pools, graph, static_cast<Index>(view.reference.domains.size()));
+  return result;
+}
 
 Extension collect(std::vector<SampleResult> results, const Tissue& tissue, const PerSample& nodes,
                   Index known) {
@@ -133,7 +175,7 @@ Extension collect(std::vector<SampleResult> results, const Tissue& tissue, const
     extension.embedding = Matrix<float>(tissue.input_size, width);
   }
   for (std::size_t sample = 0; sample < results.size(); ++sample) {
-    auto& [found, discoveries, embedding] = results[sample];
+    auto& [found, discoveries, embedding, was_pooled] = results[sample];
     const auto earlier = static_cast<Index>(extension.discoveries.size());
     for (std::size_t i = 0; i < found.labels.size(); ++i) {
       const Index cell = tissue.cells[nodes[sample][i]];
@@ -159,11 +201,19 @@ OptionTable options_of(ExtensionOptions& options) {
           {"variant", &options.variant, "paper is SCGP-Extension as published"},
           {"novel", &options.novel,
            "Look for domains that the reference lacks; else every cell gets one of its domains"},
+          {"false_novelty",
+           &options.false_novelty,
+           "The share of known tissue that may be called novel; more finds fainter novelty "
+           "(adaptive)",
+           {{0, 0.5, true}}},
           {"novelty_threshold",
            &options.novelty_threshold,
-           "Below 1, more is called novel (adaptive)",
+           "A factor on the distance from which a region is novel (adaptive)",
            {kPositive}},
-          {"neighbors", &options.neighbors, "k: feature edges per cell", {{0, 100}, "n_neighbors"}},
+          {"neighbors",
+           &options.neighbors,
+           "k: feature edges per cell (paper)",
+           {{0, 100}, "n_neighbors"}},
           {"reference_neighbors",
            &options.reference_neighbors,
            "k': edges to pseudo-nodes (paper)",
@@ -174,7 +224,7 @@ OptionTable options_of(ExtensionOptions& options) {
            {{0, 1, true}}},
           {"resolution",
            &options.resolution,
-           "The Potts model's gamma; by default from the data",
+           "The Potts model's gamma; by default 6 / nodes (paper)",
            {kPositive}},
       });
 }
@@ -191,6 +241,9 @@ Extension extend_samples(const Dataset& given, const TissueOptions& tissue_optio
   const FeatureModel& model = reference.model;
   TissueOptions settings = tissue_options;
   settings.features.normalize = agreed_kind(given, settings.features.normalize, model.kind);
+  if (options.variant == Variant::paper) {
+    settings.spatial = paper_spatial_options(given, settings.spatial);
+  }
   const auto matched = [&](const Dataset& data) {
     return match_features(model, data, active_features(data, model.kind, settings.features));
   };
@@ -203,7 +256,7 @@ Extension extend_samples(const Dataset& given, const TissueOptions& tissue_optio
   if (needs_types) tissue.measured.values = completed.values;
 
   const auto stage = journal.stage("extension");
-  const ReferenceView view(reference, matched(dataset));
+  const ReferenceView view(reference, matched(dataset), options.novel);
   const auto samples = rows_by_level(tissue.samples);
   parallel_for(samples.size(), [&](std::size_t sample) {
     tissue.missing[sample] = missing_in_query(
@@ -219,16 +272,15 @@ Extension extend_samples(const Dataset& given, const TissueOptions& tissue_optio
     const auto cells = take(tissue.cells, nodes[index]);
     const auto& missing = tissue.missing[tissue.samples.codes[nodes[index].front()]];
     const auto own_view = view_without(view, missing, tissue.batches.levels[index]);
-    const QuerySample sample(own_view ? *own_view : view, tissue.measured, cells,
-                             graph_of_batch(tissue.spatial.graph, nodes[index], places));
-    auto& [found, discoveries, embedding] = results[index];
-    const auto label = options.variant == Variant::paper ? label_as_published : label_adaptively;
-    found = label(sample, options, settings.seed);
-    discoveries = describe_discoveries(sample, found, settings.seed);
-    if (reference.encoder)
-      embedding =
-          encode(sample, found.shift, dataset, tissue.measured, missing, cells, settings.seed);
+    results[index] = extend_sample(own_view ? *own_view : view, dataset, tissue.measured, cells,
+                                   graph_of_batch(tissue.spatial.graph, nodes[index], places),
+                                   missing, options, settings.seed);
   });
+  if (const std::size_t pooled = std::ranges::count(results, true, &SampleResult::was_pooled)) {
+    journal.record("samples_pooled", pooled,
+                   fmt::format("Pooling: neighbours summed to the reference's depth in {}",
+                               counted(pooled, "sample")));
+  }
   report_missing(tissue, dataset, "and done without", journal);
   Extension extension =
       collect(std::move(results), tissue, nodes, static_cast<Index>(reference.domains.size()));

@@ -159,7 +159,7 @@ NovelDomains match_discoveries(const Reference& reference, std::size_t count,
     origins.push_back(found.sample);
   }
   const auto groups = group_by_direction(residuals, sizes);
-  const double unit = KnownProfiles(reference.profiles, {}, 1).unit();
+  const double unit = reference.domains.size() > 1 ? median_gap(reference.profiles) : 1;
 
   std::vector<std::string> names, nearest_names, higher, lower;
   std::vector<std::int64_t> cells, samples;
@@ -177,7 +177,7 @@ NovelDomains match_discoveries(const Reference& reference, std::size_t count,
     const Discovery merged = merge(members, size, load);
     if (names.size() <= kMostAddedDomains) add_domain(novel.reference, names.back(), merged);
 
-    const std::size_t nearest = nearest_domain(reference.profiles, merged.profile);
+    const std::size_t nearest = nearest_row(reference.profiles, merged.profile);
     std::vector<float> difference = merged.profile;
     for (std::size_t j = 0; j < difference.size(); ++j)
       difference[j] -= reference.profiles(nearest, j);

@@ -1,5 +1,6 @@
 #include "methods/extension/query.hpp"
 #include "methods/extension/scales.hpp"
+#include "methods/extension/tuning.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/leiden.hpp"
 #include "parcella/core/product.hpp"
@@ -11,8 +12,6 @@ namespace {
 
 constexpr std::size_t kPseudoNodeNeighbors = 20;
 constexpr std::size_t kVoters = 5;
-/// At γ = this × domains / nodes, SCGP finds about as many domains as the reference has.
-constexpr double kResolutionPerDomain = 0.5;
 
 /// The cells' edges to their nearest pseudo-nodes, which are numbered after the cells. Only the
 /// shortest `ratio` of them are kept.
@@ -51,16 +50,14 @@ std::pair<Matrix<float>, LabeledRows> common_features(const QuerySample& sample)
   if (reference.model.kind == ValueKind::cell_types) {
     // Single cells of a type are all alike, so both sides are seen at the widest scale.
     const auto widest = [&](const Matrix<float>& stacked) {
-      return Matrix<float>(
-          stacked.view().slice_cols(stacked.cols() - sample.scores.cols(), stacked.cols()));
+      return Matrix<float>(scale_of(stacked, kScales - 1));
     };
     return {
         widest(sample.stacked),
         {widest(map_scales(reference.exemplars.rows, view.to_query)), reference.exemplars.domains}};
   }
   Matrix<float> scores = sample.scores;
-  subtract_shift(scores,
-                 view.discriminant.fit(sample.stacked, first_indices(sample.size()), true).shift);
+  subtract_shift(scores, view.discriminant.fit(sample.stacked, true).shift);
   return {std::move(scores), LabeledRows{multiply(reference.pseudo_nodes.rows, view.to_query),
                                          reference.pseudo_nodes.domains}};
 }
@@ -97,7 +94,7 @@ SampleLabels label_as_published(const QuerySample& sample, const ExtensionOption
   std::vector<std::uint8_t> fixed(graph.size(), 1);
   std::fill_n(fixed.begin(), cells, 0);
   const double resolution =
-      options.resolution.value_or(kResolutionPerDomain * known / static_cast<double>(graph.size()));
+      options.resolution.value_or(kExtension.paper_resolution / static_cast<double>(graph.size()));
   auto labels =
       leiden(graph,
              {.resolution = resolution, .seed = seed, .start = nodes.domains, .fixed = fixed})

@@ -3,11 +3,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "methods/extension/comparable.hpp"
 #include "methods/extension/scales.hpp"
 #include "parcella/cluster/cleanup.hpp"
-#include "parcella/cluster/kmeans.hpp"
 #include "parcella/core/linear_algebra.hpp"
-#include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/genes.hpp"
@@ -21,29 +20,9 @@ Matrix<float> map_to_query(const Reference& reference, const FeatureMatch& match
                            .view());
 }
 
-KnownProfiles known_profiles(const Reference& reference, const FeatureMatch& match) {
-  constexpr std::size_t kParts = 4;
+Matrix<float> shared_profiles(const Reference& reference, const FeatureMatch& match) {
   const Matrix<float> by_feature(reference.profiles.view().transposed());
-  const Matrix<float> profiles(take_rows(by_feature, match.in_model).view().transposed());
-  const auto patterns = take_rows(reference.patterns, match.in_model);
-  const auto& [exemplars, domains] = reference.exemplars;
-  Matrix<float> near(exemplars.view().slice_cols(patterns.cols(), 2 * patterns.cols()));
-  subtract_rows(near, domains, group_means(near, domains, profiles.rows()));
-
-  const auto members = rows_by_code(domains, profiles.rows());
-  std::vector<Matrix<float>> variants(profiles.rows());
-  parallel_for(variants.size(), [&](std::size_t domain) {
-    const auto parts = kmeans(take_rows(near, members[domain]),
-                              std::min(kParts, 1 + members[domain].size() / 25), {.starts = 2});
-    variants[domain] = multiply(parts.centers, patterns.view().transposed());
-    for (std::size_t part = 0; part < parts.centers.rows(); ++part) {
-      for (std::size_t j = 0; j < profiles.cols(); ++j)
-        variants[domain](part, j) += profiles(domain, j);
-    }
-  });
-  // One domain has no distance to another, so the spread of its neighbourhoods stands in.
-  return {profiles, variants,
-          std::sqrt(squared_length(near.flat()) / static_cast<double>(near.rows()))};
+  return Matrix<float>(take_rows(by_feature, match.in_model).view().transposed());
 }
 
 /// Rows in the query's view as rows of the reference, as far as the shared features tell.
@@ -63,13 +42,19 @@ Matrix<float> centered_rows(const Matrix<float>& matrix, std::span<const Index> 
 
 }  // namespace
 
-ReferenceView::ReferenceView(const Reference& whole, FeatureMatch shared)
+ReferenceView::ReferenceView(const Reference& whole, FeatureMatch shared, bool tests_novelty)
     : reference(whole),
       match(std::move(shared)),
       to_query(map_to_query(whole, match)),
       discriminant({map_scales(whole.exemplars.rows, to_query), whole.exemplars.domains},
                    whole.cells),
-      known(known_profiles(whole, match)) {}
+      profiles(shared_profiles(whole, match)) {
+  if (is_marker_panel()) {
+    const Matrix<float> alone(scale_of(whole.exemplars.rows, 0));
+    medians = multiply(group_medians(alone, whole.exemplars.domains, profiles.rows()), to_query);
+  }
+  if (tests_novelty) novelty.emplace(whole, match.in_model, profiles);
+}
 
 std::vector<Index> missing_in_query(const ReferenceView& view, const Values& values,
                                     std::span<const Index> cells, std::vector<Index> known) {
@@ -112,12 +97,26 @@ FeatureMatch without_features(const FeatureMatch& match, std::span<const Index> 
 }
 
 QuerySample::QuerySample(const ReferenceView& seen, const Measurements& measured,
-                         std::span<const Index> cells, Graph spatial)
+                         std::span<const Index> cells, Graph spatial, Matrix<double> positions)
     : view(seen),
       graph(std::move(spatial)),
+      coordinates(std::move(positions)),
       rows(transformed_rows(view.reference.model, view.match, measured, cells)),
       scores(model_scores(view.reference.model, view.match, rows, view.reference.model.loadings)),
-      stacked(at_three_scales(graph, scores)) {}
+      stacked(at_three_scales(graph, scores)) {
+  if (!view.is_marker_panel()) return;
+  contrasts = stain_contrasts(view, stacked);
+  if (contrasts.empty()) return;
+  divide_contrasts(scores, contrasts);
+  divide_contrasts(stacked, contrasts);
+  Matrix<float> markers = rows.dense(0, size());
+  divide_contrasts(markers, take(contrasts, view.match.in_model));
+  rows = NormalizedRows(std::move(markers));
+}
+
+Matrix<float> QuerySample::profiles(std::span<const Index> labels, std::size_t count) const {
+  return profiles_of(view.reference.model, view.match, rows, labels, count);
+}
 
 Matrix<float> QuerySample::along(const Matrix<float>& directions) const {
   Matrix<float> loadings(view.reference.model.names.size(), directions.rows());
@@ -130,28 +129,32 @@ Matrix<float> QuerySample::along(const Matrix<float>& directions) const {
   return at_three_scales(graph, model_scores(view.reference.model, view.match, rows, loadings));
 }
 
-Matrix<float> QuerySample::without(std::span<const float> shift,
-                                   Matrix<float> rows_at_scales) const {
+std::vector<float> QuerySample::shift_in_components(std::span<const float> shift) const {
   const auto moved = multiply({shift.data(), 1, shift.size()},
                               take_rows(view.reference.model.loadings, view.match.in_model));
-  subtract_shift(rows_at_scales, moved.flat());
+  return {moved.flat().begin(), moved.flat().end()};
+}
+
+Matrix<float> QuerySample::without(std::span<const float> shift,
+                                   Matrix<float> rows_at_scales) const {
+  subtract_shift(rows_at_scales, shift_in_components(shift));
   return rows_at_scales;
 }
 
 std::vector<float> QuerySample::shift_given(std::span<const Index> labels) const {
-  const Matrix<float>& known = view.known.profiles();
-  Matrix<float> is_known(size(), 1);
+  const Matrix<float>& known = view.profiles;
+  std::vector<Index> groups(size(), kUnassigned);
   std::vector<double> counts(known.rows());
   double total = 0;
   for (std::size_t i = 0; i < size(); ++i) {
     if (labels[i] >= static_cast<Index>(known.rows())) continue;
-    is_known(i, 0) = 1;
+    groups[i] = 0;
     ++counts[labels[i]];
     ++total;
   }
   std::vector<float> shift(known.cols());
   if (total == 0 || view.reference.model.kind == ValueKind::cell_types) return shift;
-  const auto mean = profiles_of(view.reference.model, view.match, rows, is_known);
+  const auto mean = profiles(groups, 1);
   for (std::size_t j = 0; j < shift.size(); ++j) {
     shift[j] = mean(0, j);
     for (std::size_t d = 0; d < counts.size(); ++d)
@@ -167,22 +170,20 @@ std::size_t least_novel_size(std::size_t cells) {
 std::vector<Discovery> describe_discoveries(const QuerySample& sample, const SampleLabels& found,
                                             Seed seed) {
   const ReferenceView& view = sample.view;
-  const FeatureModel& model = view.reference.model;
   const std::size_t known = view.reference.domains.size();
   const std::size_t count = std::max(known, count_labels(found.labels).size());
   if (count == known) return {};
   const auto members = rows_by_code(found.labels, count);
-  Matrix<float> profiles =
-      profiles_of(model, view.match, sample.rows, indicator(found.labels, count));
+  Matrix<float> profiles = sample.profiles(found.labels, count);
   subtract_shift(profiles, found.shift);
 
   Random random(seed);
   std::vector<Discovery> discoveries;
   for (std::size_t label = known; label < count; ++label) {
-    const auto residual = view.known.residual(profiles.row(label));
+    const auto residual = view.novelty.value().residual(profiles.row(label));
     // Features that the query lacks are taken to be as in the nearest known domain.
     const auto nearest =
-        view.reference.profiles.row(nearest_domain(view.known.profiles(), profiles.row(label)));
+        view.reference.profiles.row(nearest_row(view.profiles, profiles.row(label)));
     Discovery discovery{.cells = static_cast<double>(members[label].size()),
                         .profile = {nearest.begin(), nearest.end()},
                         .residual = std::vector<float>(nearest.size())};

@@ -8,16 +8,22 @@ namespace parcella {
 
 /// The reference as it looks through the features that a query has.
 struct ReferenceView {
-  ReferenceView(const Reference& whole, FeatureMatch shared);
+  ReferenceView(const Reference& whole, FeatureMatch shared, bool tests_novelty);
 
   /// Whether the components are fewer than the features, so that a novelty can lie outside them.
   bool is_reduced() const { return reference.model.loadings.cols() < reference.model.names.size(); }
+  /// Whether each component is one marker's intensity.
+  bool is_marker_panel() const {
+    return reference.model.kind == ValueKind::intensities && !is_reduced();
+  }
 
   const Reference& reference;
   FeatureMatch match;
   Matrix<float> to_query;  ///< Right-multiplies components into what the shared features give.
   ReferenceDiscriminant discriminant;
-  KnownProfiles known;
+  Matrix<float> profiles;  ///< Domains × shared features.
+  Matrix<float> medians;   ///< Of a marker panel: domains × components.
+  std::optional<NoveltyTest> novelty;
 };
 
 /// The features of the view that a sample lacks, ascending: those in `known`, and those that are
@@ -28,14 +34,18 @@ std::vector<Index> missing_in_query(const ReferenceView& view, const Values& val
 /// `match` less the dataset's `features`, which ascend.
 FeatureMatch without_features(const FeatureMatch& match, std::span<const Index> features);
 
-/// One sample of a query.
+/// One sample of a query, with its stains' contrasts corrected.
 struct QuerySample {
   QuerySample(const ReferenceView& seen, const Measurements& measured, std::span<const Index> cells,
-              Graph spatial);
+              Graph spatial, Matrix<double> positions);
 
   std::size_t size() const { return graph.size(); }
   /// The sample along directions among the shared features, one per row, at three scales.
   Matrix<float> along(const Matrix<float>& directions) const;
+  /// The mean of the cells with each label, over the shared features.
+  Matrix<float> profiles(std::span<const Index> labels, std::size_t count) const;
+  /// A shift that is given per shared feature, per component.
+  std::vector<float> shift_in_components(std::span<const float> shift) const;
   /// Rows at three scales less a shift that is given per shared feature.
   Matrix<float> without(std::span<const float> shift, Matrix<float> rows_at_scales) const;
   /// The batch shift per shared feature, from the cells with a known label.
@@ -43,9 +53,11 @@ struct QuerySample {
 
   const ReferenceView& view;
   Graph graph;
+  Matrix<double> coordinates;
   NormalizedRows rows;
   Matrix<float> scores;
   Matrix<float> stacked;
+  std::vector<float> contrasts;  ///< Per component, what it was divided by; empty if by nothing.
 };
 
 /// Labels from the number of reference domains on are novel, numbered without gaps.

@@ -1,6 +1,10 @@
 #include "methods/extension/scales.hpp"
 
+#include <cmath>
+
+#include "methods/extension/hull.hpp"
 #include "parcella/core/linear_algebra.hpp"
+#include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
 #include "parcella/features/neighborhood.hpp"
@@ -20,11 +24,7 @@ MatrixView<T> block_of(MatrixView<T> matrix, std::size_t block, std::size_t bloc
 }
 
 Matrix<float> nearest_to_median(const Matrix<float>& scores, std::size_t count) {
-  const Matrix<float> columns(scores.view().transposed());
-  Matrix<float> center(1, scores.cols());
-  for (std::size_t j = 0; j < scores.cols(); ++j) {
-    center(0, j) = static_cast<float>(median({columns.row(j).begin(), columns.row(j).end()}));
-  }
+  const auto center = group_medians(scores, std::vector<Index>(scores.rows()), 1);
   return take_rows(scores, nearest_rows(center, scores, count).indices.flat());
 }
 
@@ -53,6 +53,10 @@ Matrix<float> at_three_scales(const Graph& graph, const Matrix<float>& scores) {
   return stacked;
 }
 
+FloatView scale_of(const Matrix<float>& stacked, std::size_t scale) {
+  return block_of(stacked.view(), scale, kScales);
+}
+
 Matrix<float> map_scales(const Matrix<float>& stacked, FloatView map) {
   const std::size_t width = stacked.cols() / kScales;
   const Matrix<float> mapped =
@@ -77,24 +81,81 @@ void subtract_shift(Matrix<float>& rows, std::span<const float> shift) {
   }
 }
 
-Matrix<float> indicator(std::span<const Index> labels, std::size_t count) {
-  Matrix<float> ones(labels.size(), count);
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (labels[i] >= 0) ones(i, labels[i]) = 1;
+void divide_contrasts(Matrix<float>& rows, std::span<const float> slopes) {
+  const auto means = column_means(rows);
+  std::vector<float> factors;
+  std::vector<float> offsets;
+  for (std::size_t j = 0; j < rows.cols(); ++j) {
+    factors.push_back(1 / slopes[j % slopes.size()]);
+    offsets.push_back(static_cast<float>(means[j]) * (1 - factors[j]));
   }
-  return ones;
+  for (std::size_t i = 0; i < rows.rows(); ++i) {
+    for (std::size_t j = 0; j < rows.cols(); ++j) rows(i, j) = rows(i, j) * factors[j] + offsets[j];
+  }
+}
+
+float median_length(const Matrix<float>& rows) {
+  std::vector<float> squares;
+  for (const Index i : evenly_spaced(rows.rows(), 5000)) {
+    squares.push_back(static_cast<float>(squared_length(rows.row(i))));
+  }
+  return static_cast<float>(std::sqrt(median(std::move(squares))) + 1e-9);
+}
+
+Matrix<float> capped(Matrix<float> rows, float radius) {
+  const std::vector<float> origin(rows.cols());
+  const auto cap = [&](std::size_t i) {
+    const float scale = 1 / std::max(std::sqrt(squared_distance(rows.row(i), origin)), radius);
+    for (float& value : rows.row(i)) value *= scale;
+  };
+  parallel_for(rows.rows(), cap, kCellBlock);
+  return rows;
+}
+
+Matrix<float> centered_and_capped(Matrix<float> rows) {
+  const auto means = column_means(rows);
+  subtract_shift(rows, std::vector<float>(means.begin(), means.end()));
+  const float radius = median_length(rows);
+  return capped(std::move(rows), radius);
+}
+
+std::vector<Index> evenly_spaced(std::size_t count, std::size_t most) {
+  std::vector<Index> rows(std::min(count, most));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = static_cast<Index>(i * count / rows.size());
+  }
+  return rows;
+}
+
+Matrix<float> group_medians(const Matrix<float>& rows, std::span<const Index> labels,
+                            std::size_t count) {
+  Matrix<float> medians(count, rows.cols());
+  const auto members = rows_by_code(labels, count);
+  for (std::size_t group = 0; group < count; ++group) {
+    if (members[group].empty()) continue;
+    const Matrix<float> columns(take_rows(rows, members[group]).view().transposed());
+    for (std::size_t j = 0; j < rows.cols(); ++j) {
+      medians(group, j) =
+          static_cast<float>(median({columns.row(j).begin(), columns.row(j).end()}));
+    }
+  }
+  return medians;
 }
 
 Matrix<float> profiles_of(const FeatureModel& model, const FeatureMatch& match,
-                          const NormalizedRows& rows, const Matrix<float>& memberships) {
-  Matrix<float> profiles = rows.weighted_means(memberships);
-  for (std::size_t group = 0; group < profiles.rows(); ++group) {
+                          const NormalizedRows& rows, std::span<const Index> labels,
+                          std::size_t count) {
+  Matrix<float> profiles(count, rows.cols());
+  const auto members = rows_by_code(labels, count);
+  parallel_for(count, [&](std::size_t group) {
+    if (members[group].empty()) return;
+    const auto means = rows.subset(members[group]).weighted_means({members[group].size(), 1, 1.0F});
     for (std::size_t j = 0; j < profiles.cols(); ++j) {
       const Index feature = match.in_model[j];
-      profiles(group, j) = static_cast<float>((profiles(group, j) - model.centers[feature]) *
-                                              model.weights[feature]);
+      profiles(group, j) =
+          static_cast<float>((means(0, j) - model.centers[feature]) * model.weights[feature]);
     }
-  }
+  });
   return profiles;
 }
 

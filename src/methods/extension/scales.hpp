@@ -18,6 +18,9 @@ inline constexpr std::size_t kNovelExemplars = 400;
 /// The three scales side by side.
 Matrix<float> at_three_scales(const Graph& graph, const Matrix<float>& scores);
 
+/// One scale's block of columns.
+FloatView scale_of(const Matrix<float>& stacked, std::size_t scale);
+
 /// Each scale's block of columns times `map`.
 Matrix<float> map_scales(const Matrix<float>& stacked, FloatView map);
 
@@ -27,12 +30,28 @@ Matrix<float> join_scales(const Matrix<float>& a, const Matrix<float>& b, std::s
 /// Takes `shift` from each row, and from each of its scales if it has several.
 void subtract_shift(Matrix<float>& rows, std::span<const float> shift);
 
-/// Rows × count, with a 1 at each label that is not negative.
-Matrix<float> indicator(std::span<const Index> labels, std::size_t count);
+/// Divides each column's deviation from its mean by its slope, at each scale if there are several.
+void divide_contrasts(Matrix<float>& rows, std::span<const float> slopes);
 
-/// The weighted means of `rows` as centred and weighted features.
+float median_length(const Matrix<float>& rows);
+
+/// Each row over its length or `radius`, whichever is more, so that no bright cell outweighs its
+/// neighbours.
+Matrix<float> capped(Matrix<float> rows, float radius);
+/// The same about the rows' mean, at their median length.
+Matrix<float> centered_and_capped(Matrix<float> rows);
+
+/// At most `most` of the numbers below `count`.
+std::vector<Index> evenly_spaced(std::size_t count, std::size_t most);
+
+/// As `group_means`.
+Matrix<float> group_medians(const Matrix<float>& rows, std::span<const Index> labels,
+                            std::size_t count);
+
+/// The mean of the rows with each label, as centred and weighted features.
 Matrix<float> profiles_of(const FeatureModel& model, const FeatureMatch& match,
-                          const NormalizedRows& rows, const Matrix<float>& memberships);
+                          const NormalizedRows& rows, std::span<const Index> labels,
+                          std::size_t count);
 
 void append(LabeledRows& set, const Matrix<float>& rows, Index domain);
 
