@@ -121,7 +121,7 @@ def own_cells() -> None:
 
 
 def finer(adata: ad.AnnData, side: int) -> ad.AnnData:
-    """Each spot's counts dealt out at random among side × side bins."""
+    """Each spot's counts dealt out at random among side * side bins."""
     rng, counts = np.random.default_rng(0), sparse.coo_matrix(adata.X)
     spots, genes = (np.repeat(index, counts.data.astype(int)) for index in (counts.row, counts.col))
     bins = spots * side**2 + rng.integers(0, side**2, len(spots))

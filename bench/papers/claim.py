@@ -65,6 +65,10 @@ def maps(section: ad.AnnData, labellings: dict[str, Any]) -> Figure:
     for ax, (title, labels) in zip(np.atleast_1d(axes), labellings.items(), strict=True):
         cells.obs[title] = np.asarray(labels, dtype=object)
         cells.obs[title] = cells.obs[title].astype("category")
+        # Names that the first labelling has too keep their place, and so their colour.
+        own, first = (cells.obs[key].cat.categories for key in (title, next(iter(labellings))))
+        if own.isin(first).any():
+            cells.obs[title] = cells.obs[title].cat.set_categories(first.union(own, sort=False))
         pc.pl.domains(cells, key=title, ax=ax)
         ax.set_title(title, fontsize=10)
     return figure

@@ -159,7 +159,7 @@ def test_a_rare_novel_domain_is_found_in_a_large_sample():
 def test_a_higher_rate_of_false_novelty_finds_a_fainter_domain():
     query, other = counts(1, [0, 1, 1, 2, 3]), counts(2, [7])
     is_faint = np.abs(query.obsm["spatial"][:, 0] - 500) < 100
-    is_replaced = is_faint[:, None] & (np.arange(query.n_vars) < 22)
+    is_replaced = is_faint[:, None] & (np.arange(query.n_vars) < 12)
     query.X = np.where(is_replaced, other.X, query.X)
     reference = pc.tl.reference(counts(0), "truth")
     strict, lax = (extended(query, reference, false_novelty=rate).obs for rate in (1e-9, 0.3))

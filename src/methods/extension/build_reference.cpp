@@ -17,7 +17,6 @@
 namespace parcella {
 namespace {
 
-constexpr std::size_t kWidestUnreduced = 64;
 constexpr std::size_t kComponents = 30;
 constexpr std::size_t kMostDomains = 1000;
 

@@ -174,15 +174,16 @@ Matrix<T> stack(const std::vector<Matrix<T>>& parts) {
   return {rows, parts.front().cols(), std::move(values)};
 }
 
-/// A first fit on every second run of cells finds out whether a classifier is worth keeping, and
-/// which cells lie near a border. Only those matter to the second fit. Empty if it is not.
+/// A first fit on a random half of the runs of cells finds out whether a classifier is worth
+/// keeping, and which cells lie near a border. Only those matter to the second fit. Empty if it is
+/// not.
 Matrix<float> fit_coefficients(const Matrix<float>& rows, const std::vector<Index>& classes,
                                const std::vector<Index>& rival, std::size_t count) {
   constexpr Index kRun = 64;
   constexpr float kCertain = 0.999F;
   auto labelled = first_indices(classes.size());
   std::erase_if(labelled, [&](Index i) { return classes[i] < 0; });
-  const auto is_held_out = [](Index i) { return i / kRun % 2 == 1; };
+  const auto is_held_out = [](Index i) { return Random(kDefaultSeed, i / kRun).below(2) == 1; };
   auto first = labelled;
   std::erase_if(first, is_held_out);
   if (first.empty()) return {};

@@ -324,8 +324,10 @@ NovelRegions NoveltyTest::run(RegionProfiles regions, std::vector<float> first_s
   const bool is_varied = is_confirmed(fit, regions);
   // A sample may fit badly throughout. Its best third shows that, even if most of it is novel.
   const double misfit = is_varied ? weighted_quantile(fit.distances, regions.cells, 1.0 / 3) : 0;
-  const double limit = options.novelty_threshold *
-                       critical_distance(std::max(null_mean_, misfit), options.false_novelty);
+  const double of_shift = kExtension.misfit_per_shift * std::sqrt(squared_length(fit.shift));
+  const double limit =
+      options.novelty_threshold *
+      critical_distance(std::max({null_mean_, misfit, of_shift}), options.false_novelty);
   allow_for_variants(fit, regions);
 
   // The most significant region becomes a further corner of the hull, until the rest are explained.

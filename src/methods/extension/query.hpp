@@ -2,6 +2,7 @@
 
 #include "methods/extension/discriminant.hpp"
 #include "methods/extension/novelty.hpp"
+#include "methods/extension/scales.hpp"
 #include "parcella/methods/extension.hpp"
 
 namespace parcella {
@@ -14,7 +15,8 @@ struct ReferenceView {
   bool is_reduced() const { return reference.model.loadings.cols() < reference.model.names.size(); }
   /// Whether each component is one marker's intensity.
   bool is_marker_panel() const {
-    return reference.model.kind == ValueKind::intensities && !is_reduced();
+    return reference.model.kind == ValueKind::intensities &&
+           reference.model.names.size() <= kWidestUnreduced;
   }
 
   const Reference& reference;

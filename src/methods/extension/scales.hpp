@@ -13,6 +13,8 @@ namespace parcella {
 /// A cell is seen alone, with its neighbours, and after this many rounds of averaging.
 inline constexpr int kWidestRounds = 6;
 inline constexpr std::size_t kScales = 3;
+/// Up to this many features are their own components.
+inline constexpr std::size_t kWidestUnreduced = 64;
 inline constexpr std::size_t kNovelExemplars = 400;
 
 /// The three scales side by side.

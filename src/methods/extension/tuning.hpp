@@ -34,6 +34,8 @@ struct ExtensionTuning {
   /// The reference's own regions understate it, since its profiles were fitted to them.
   double least_spread = 0.23;
   double least_relative_spread = 0.65;
+  /// A batch effect is no pure shift: their mean distance is at least this share of its length.
+  double misfit_per_shift = 0.15;
   /// Novel regions whose residuals have this cosine get one name.
   double same_domain_cosine = 0.6;
 
