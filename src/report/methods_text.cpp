@@ -10,6 +10,7 @@
 #include "parcella/methods/partition.hpp"
 #include "parcella/methods/scgp.hpp"
 #include "parcella/methods/sgae.hpp"
+#include "report/edits_text.hpp"
 
 namespace parcella {
 namespace {
@@ -100,6 +101,8 @@ class Writer {
       say("Only the cells of the earlier domain {} were divided.", within);
     }
   }
+
+  void edits() { sentences_.append_range(describe_edits(result_, unit_)); }
 
   void markers(std::size_t tested, std::size_t assigned) {
     say("Markers were ranked by Wilcoxon's rank-sum test of each domain against all others, with "
@@ -224,6 +227,7 @@ MethodsText describe_methods(const ReportContent& content, const DomainResult& r
   writer.features();
   writer.spatial_graph();
   writer.method(result.method);
+  writer.edits();
   if (marker_cells > 0) writer.markers(marker_cells, census.assigned);
   writer.comparison(content.comparison.tests);
   return writer.finish();

@@ -79,6 +79,7 @@ def test_both_front_ends_rename_merge_and_recolour_exactly(run, named, cells):
     assert stored.uns["parcella"]["domain"]["settings"].keys() == (
         cells.uns["parcella"]["domain"]["settings"].keys()
     )
+    assert "1 to stroma, 3 to tumour, 4 to tumour" in (named / "report.html").read_text()
 
 
 def test_names_and_colours_last_through_later_steps(cli, source, named, tmp_path):
@@ -205,6 +206,7 @@ def test_labels_that_were_changed_in_a_file_are_followed(cli, source, copy, cell
     cli("edit", copy, "-o", new := copy.parent / "new")
     assert read_cells(new)["domain"].tolist() == cells.obs["domain"].tolist()
     assert set(pc.Reference.load(new).domains) == {"1", "mine", "3", "4"}
+    assert "changed outside Parcella" in (new / "report.html").read_text()
 
     with pytest.raises(ValueError, match="relabelled"):
         pc.Reference.load(copy)

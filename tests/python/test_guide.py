@@ -89,6 +89,7 @@ def test_every_form_of_marks_and_any_thread_count_give_one_result(cli, cells, tm
     table[["sample", "domain", "cell_id"]].to_csv(tmp_path / "ids.csv", index=False)
     cli("guide", source, "-o", tmp_path / "out", "--marks", tmp_path / "points.csv", "--threads", 1)
     expected = ad.read_h5ad(tmp_path / "out/result.h5ad").obs[["domain", "confidence"]]
+    assert "Marks set the domain of 20 cells" in (tmp_path / "out/report.html").read_text()
     assert set(pc.Reference.load(tmp_path / "out").domains) == set(cells.obs["truth"])
     for marks in ({"labels": "marks"}, {"marks": tmp_path / "ids.csv"}):
         found = pc.tl.guide(cells, **marks, n_threads=3, copy=True)
