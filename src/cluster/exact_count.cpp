@@ -18,7 +18,7 @@ constexpr int kMostBisections = 5;
 /// Splits each of `groups` by `labels`, and returns how many groups there are now.
 std::size_t intersect(std::vector<Index>& groups, std::size_t count,
                       std::span<const Index> labels) {
-  const Members members(groups, count);
+  const LabelledNodes members(groups, count);
   std::vector<Index> latest(labels.size(), -1);
   Index next = 0;
   for (std::size_t group = 0; group < count; ++group) {

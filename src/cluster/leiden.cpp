@@ -36,7 +36,7 @@ class Refinement {
           outward_[node] = inside;
         },
         kCellBlock);
-    const Members members(labels_, communities, order);
+    const LabelledNodes members(labels_, communities, order);
     const std::size_t block = 1 + communities * kCellBlock / level_.size();
     parallel_blocks(communities, block, [&](std::size_t begin, std::size_t end) {
       WeightTally tally(sums_);

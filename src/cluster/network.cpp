@@ -69,7 +69,8 @@ double network_quality(const Graph& graph, std::span<const double> masses, doubl
              std::inner_product(label_mass.begin(), label_mass.end(), label_mass.begin(), 0.0) / 2;
 }
 
-Members::Members(std::span<const Index> labels, std::size_t count, std::span<const Index> order)
+LabelledNodes::LabelledNodes(std::span<const Index> labels, std::size_t count,
+                             std::span<const Index> order)
     : starts(count + 2, 0), nodes(labels.size()) {
   for (const Index label : labels) ++starts[label + 2];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -81,7 +82,7 @@ Members::Members(std::span<const Index> labels, std::size_t count, std::span<con
 
 Network contract(const Graph& graph, std::span<const double> masses, std::span<const Index> labels,
                  std::size_t count) {
-  const Members members(labels, count);
+  const LabelledNodes members(labels, count);
   Network coarse{.masses = std::vector<double>(count)};
   coarse.graph.offsets.assign(count + 1, 0);
   // Each block needs a tally as long as the labels, so there are few.

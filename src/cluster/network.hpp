@@ -83,9 +83,10 @@ class WeightTally {
 };
 
 /// The nodes of each label, stored end to end.
-struct Members {
+struct LabelledNodes {
   /// Within a label the nodes keep the order of `order`, or ascend if that is empty.
-  Members(std::span<const Index> labels, std::size_t count, std::span<const Index> order = {});
+  LabelledNodes(std::span<const Index> labels, std::size_t count,
+                std::span<const Index> order = {});
 
   std::span<const Index> of(std::size_t label) const {
     return std::span(nodes).subspan(starts[label], starts[label + 1] - starts[label]);

@@ -29,7 +29,7 @@ struct GradientTuning {
   double ramp_slope = 0.7;
   double least_errors = 3.5;  ///< By which that slope must exceed 0.
 };
-constexpr GradientTuning kTuning;
+constexpr GradientTuning kGradientTuning;
 constexpr std::size_t kTerms = 9;
 constexpr double kMedianError = 1.25;  ///< The standard error of a median over that of a mean.
 
@@ -88,7 +88,7 @@ struct Fit {
 };
 
 Fit fit_field(const Matrix<float>& values, const Matrix<float>& basis) {
-  const std::size_t count = std::min(kTuning.states, 1 + values.rows() / 50);
+  const std::size_t count = std::min(kGradientTuning.states, 1 + values.rows() / 50);
   auto states =
       kmeans(values, count, {.starts = 1, .max_iterations = 4, .sample_size = 1000}).labels;
   for (int round = 1;; ++round) {
@@ -96,10 +96,10 @@ Fit fit_field(const Matrix<float>& values, const Matrix<float>& basis) {
     const Matrix<double> evidence = cross_product(within, within);
     Matrix<double> gram = evidence;
     for (std::size_t j = 0; j < kTerms; ++j) {
-      gram(j, j) += kTuning.ridge * static_cast<double>(values.rows());
+      gram(j, j) += kGradientTuning.ridge * static_cast<double>(values.rows());
     }
     Matrix<double> field = solve(gram, cross_product(within, values));
-    if (round == kTuning.rounds) return {std::move(field), evidence};
+    if (round == kGradientTuning.rounds) return {std::move(field), evidence};
     const Matrix<float> flat = without_field(values, basis, field);
     const Neighbors nearest = nearest_rows(flat, group_means(flat, states, count), 1);
     std::ranges::copy(nearest.indices.flat(), states.begin());
@@ -108,13 +108,13 @@ Fit fit_field(const Matrix<float>& values, const Matrix<float>& basis) {
 
 std::vector<Index> windows_of(const Matrix<float>& positions) {
   const auto place = [](float position) {
-    return std::min(static_cast<std::size_t>((position + 1) / 2 * kTuning.windows),
-                    kTuning.windows - 1);
+    return std::min(static_cast<std::size_t>((position + 1) / 2 * kGradientTuning.windows),
+                    kGradientTuning.windows - 1);
   };
   std::vector<Index> windows(positions.rows());
   for (std::size_t i = 0; i < windows.size(); ++i) {
-    windows[i] =
-        static_cast<Index>(place(positions(i, 0)) * kTuning.windows + place(positions(i, 1)));
+    windows[i] = static_cast<Index>(place(positions(i, 0)) * kGradientTuning.windows +
+                                    place(positions(i, 1)));
   }
   return windows;
 }
@@ -131,14 +131,16 @@ std::vector<Index> find_regions(const Matrix<float>& logs, std::span<const doubl
     const float share = 1 / static_cast<float>(graph.degree(drawn[i]) + 1);
     for (std::size_t j = 0; j < mean.size(); ++j) mean[j] *= share * static_cast<float>(weights[j]);
   }
-  return kmeans(means, kTuning.regions, {.starts = 1, .max_iterations = 8, .sample_size = 1000})
+  return kmeans(means, kGradientTuning.regions,
+                {.starts = 1, .max_iterations = 8, .sample_size = 1000})
       .labels;
 }
 
 /// The weighted median over the windows of the slope of `seen` on `fitted`, in one column.
 double median_slope(const Matrix<float>& fitted, const Matrix<float>& seen, std::size_t column,
                     std::span<const Index> windows) {
-  std::vector<std::pair<double, double>> slopes(kTuning.windows * kTuning.windows, {0, 1e-12});
+  std::vector<std::pair<double, double>> slopes(kGradientTuning.windows * kGradientTuning.windows,
+                                                {0, 1e-12});
   for (std::size_t i = 0; i < windows.size(); ++i) {
     slopes[windows[i]].first += fitted(i, column) * seen(i, column);
     slopes[windows[i]].second += fitted(i, column) * fitted(i, column);
@@ -168,9 +170,10 @@ Matrix<double> keep_ramps(const Fit& fit, const Matrix<float>& values, const Mat
   // Slopes are measured among cells of one window and one kind of region, which no border parts.
   std::vector<Index> groups(windows.size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    groups[i] = windows[i] * static_cast<Index>(kTuning.regions) + regions[i];
+    groups[i] = windows[i] * static_cast<Index>(kGradientTuning.regions) + regions[i];
   }
-  const std::size_t count = kTuning.windows * kTuning.windows * kTuning.regions;
+  const std::size_t count =
+      kGradientTuning.windows * kGradientTuning.windows * kGradientTuning.regions;
   const auto fitted = centered_by(multiply(basis, Matrix<float>(modes.view())), groups, count);
   const auto seen =
       centered_by(multiply(values, Matrix<float>(product(readout, modes).view())), groups, count);
@@ -179,14 +182,15 @@ Matrix<double> keep_ramps(const Fit& fit, const Matrix<float>& values, const Mat
   Matrix<double> kept(kTerms, kTerms);
   bool has_ramp = false;
   for (std::size_t j = 0; j < kTerms; ++j) {
-    if (strengths[j] * evidence(j, j) <= kTuning.above_noise * noise) continue;
+    if (strengths[j] * evidence(j, j) <= kGradientTuning.above_noise * noise) continue;
     const double slope = median_slope(fitted, seen, j, windows) / strengths[j];
     double information = 0;
     for (std::size_t i = 0; i < fitted.rows(); ++i)
       information += strengths[j] * fitted(i, j) * fitted(i, j);
-    if (slope < kTuning.least_errors * kMedianError / std::sqrt(information)) continue;
-    const double share = std::clamp(
-        (slope - kTuning.step_slope) / (kTuning.ramp_slope - kTuning.step_slope), 0.0, 1.0);
+    if (slope < kGradientTuning.least_errors * kMedianError / std::sqrt(information)) continue;
+    const double share = std::clamp((slope - kGradientTuning.step_slope) /
+                                        (kGradientTuning.ramp_slope - kGradientTuning.step_slope),
+                                    0.0, 1.0);
     for (std::size_t i = 0; i < kTerms; ++i) kept(i, j) = share * modes(i, j);
     has_ramp |= share > 0;
   }
@@ -198,14 +202,14 @@ Matrix<double> keep_ramps(const Fit& fit, const Matrix<float>& values, const Mat
 
 Matrix<float> staining_gradient(const Matrix<float>& logs, const Matrix<double>& positions,
                                 const Graph& graph) {
-  if (logs.rows() < kTuning.least_cells) return {};
+  if (logs.rows() < kGradientTuning.least_cells) return {};
   const Matrix<float> places = unit_positions(positions);
   const Matrix<float> basis = cubic_basis(places);
-  const auto drawn = Random(kDefaultSeed).sample(logs.rows(), kTuning.tested_cells);
+  const auto drawn = Random(kDefaultSeed).sample(logs.rows(), kGradientTuning.tested_cells);
   const Matrix<float> terms = take_rows(basis, drawn);
   Matrix<float> values = take_rows(logs, drawn);
   const auto weights = standardize(values).weights;
-  const auto fitted = Random(kDefaultSeed).sample(drawn.size(), kTuning.fitted_cells);
+  const auto fitted = Random(kDefaultSeed).sample(drawn.size(), kGradientTuning.fitted_cells);
   Matrix<double> field =
       keep_ramps(fit_field(take_rows(values, fitted), take_rows(terms, fitted)), values, terms,
                  windows_of(take_rows(places, drawn)), find_regions(logs, weights, graph, drawn));

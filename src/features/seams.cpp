@@ -28,7 +28,7 @@ struct SeamTuning {
   double tissue_spread = 8;
   double tissue_floor = 0.03;  ///< Few tiles underrate that, so this share of the cells' is added.
 };
-constexpr SeamTuning kTuning;
+constexpr SeamTuning kSeamTuning;
 constexpr Index kQuarters = 4;
 
 /// Where two groups of cells meet.
@@ -77,7 +77,7 @@ std::vector<Seam> measure_seams(const Matrix<float>& values, const Graph& graph,
   }
   std::vector<Seam> seams;
   for (auto& [pair, seam] : by_pair) {
-    if (seam.edges < kTuning.least_edges) continue;
+    if (seam.edges < kSeamTuning.least_edges) continue;
     for (double& step : seam.step) step /= seam.edges;
     seams.push_back(std::move(seam));
   }
@@ -130,7 +130,7 @@ Axes find_axes(const Matrix<float>& values, const Graph& graph, std::span<const 
   const Matrix<double> floor = covariance(own);
   for (std::size_t at = 0; at < tissue.flat().size(); ++at) {
     tissue.data()[at] =
-        kTuning.tissue_spread * tissue.data()[at] + kTuning.tissue_floor * floor.data()[at];
+        kSeamTuning.tissue_spread * tissue.data()[at] + kSeamTuning.tissue_floor * floor.data()[at];
   }
   Axes axes{generalized_eigen(tissue, noise)};
   axes.back = product(axes.pairs.vectors.view().transposed(), noise);
@@ -207,7 +207,7 @@ bool lie_like_tiles(const Graph& graph, std::span<const Index> groups) {
   for (std::size_t cell = 0; cell < graph.size(); ++cell) {
     for (const Index other : graph.neighbors(cell)) cut += groups[cell] != groups[other] ? 1 : 0;
   }
-  return cut > 0 && cut < kTuning.most_cut * static_cast<double>(graph.targets.size());
+  return cut > 0 && cut < kSeamTuning.most_cut * static_cast<double>(graph.targets.size());
 }
 
 Matrix<float> seam_steps(const Matrix<float>& values, const Matrix<double>& positions,
@@ -232,7 +232,7 @@ Matrix<float> seam_steps(const Matrix<float>& values, const Matrix<double>& posi
     excess += seen[j] / noise[j] / static_cast<double>(width);
   }
   const double error = std::sqrt(2 / static_cast<double>(seams.size() * width));
-  if (excess < std::max(kTuning.least_excess, 1 + kTuning.least_errors * error)) return {};
+  if (excess < std::max(kSeamTuning.least_excess, 1 + kSeamTuning.least_errors * error)) return {};
 
   // Along axes in which tissue hardly varies, the tiles' means tell a step better than the seam.
   const Matrix<float> means = group_means(turned, tiles, count);

@@ -23,7 +23,7 @@ struct GridTuning {
   /// The spatial variance within tiles, as a share of the variance among them.
   double least_structure = 0.2;
 };
-constexpr GridTuning kTuning;
+constexpr GridTuning kGridTuning;
 
 /// Along axes in which the differences of neighbours are uncorrelated and equally large.
 Matrix<float> whitened(const Matrix<float>& values, const Graph& graph) {
@@ -88,7 +88,7 @@ std::vector<float> line_scores(const Matrix<float>& values, const Graph& graph, 
     std::vector<float> sum(width + 1);
     for (std::size_t line = 0; line < across.size; ++line) {
       std::ranges::transform(sum, changes.row(line), sum.begin(), std::plus());
-      if (sum[width] < kTuning.least_edges) continue;
+      if (sum[width] < kGridTuning.least_edges) continue;
       stretches[line].push_back(std::inner_product(sum.begin(), sum.end() - 1, sum.begin(), 0.0F) /
                                 sum[width]);
     }
@@ -105,8 +105,8 @@ std::vector<Index> find_seams(std::vector<float> scores) {
   auto judged = scores;
   std::erase(judged, 0.0F);
   if (judged.empty()) return {};
-  const double least = kTuning.contrast * median(std::move(judged));
-  const auto reach = static_cast<Index>(kTuning.narrowest_tile / kTuning.line_step);
+  const double least = kGridTuning.contrast * median(std::move(judged));
+  const auto reach = static_cast<Index>(kGridTuning.narrowest_tile / kGridTuning.line_step);
   const auto size = static_cast<Index>(scores.size());
   std::vector<Index> seams;
   // A line near the piece's end would cut off its rim, which differs for other reasons.
@@ -133,20 +133,20 @@ bool has_structure_within(Matrix<float> values, const Graph& graph, std::span<co
     among += dot(means.row(tiles[cell]), means.row(tiles[cell]));
     within += dot(values.row(cell), values.row(graph.neighbors(cell).front()));
   }
-  return within > kTuning.least_structure * among;
+  return within > kGridTuning.least_structure * among;
 }
 
 }  // namespace
 
 std::vector<Index> find_tile_grid(const Matrix<float>& values, const Matrix<double>& positions,
                                   const Graph& graph, double spacing) {
-  if (values.rows() < kTuning.least_cells) return {};
+  if (values.rows() < kGridTuning.least_cells) return {};
   const Matrix<float> white = whitened(values, graph);
   std::vector<Index> tiles(values.rows());
   std::size_t count = 1;
   for (const std::size_t axis : {0, 1}) {
-    const Ruler across = lay_ruler(positions, axis, kTuning.line_step * spacing);
-    const Ruler along = lay_ruler(positions, 1 - axis, kTuning.stretch * spacing);
+    const Ruler across = lay_ruler(positions, axis, kGridTuning.line_step * spacing);
+    const Ruler along = lay_ruler(positions, 1 - axis, kGridTuning.stretch * spacing);
     // A thread of tissue through a vast box has no tiles to speak of.
     if (across.size * along.size > 20 * values.rows()) return {};
     const auto seams = find_seams(line_scores(white, graph, across, along));
@@ -157,7 +157,7 @@ std::vector<Index> find_tile_grid(const Matrix<float>& values, const Matrix<doub
     }
     count *= seams.size() + 1;
   }
-  if (count < kTuning.least_tiles || !has_structure_within(values, graph, tiles)) return {};
+  if (count < kGridTuning.least_tiles || !has_structure_within(values, graph, tiles)) return {};
   return tiles;
 }
 

@@ -29,7 +29,7 @@ struct CheckTuning {
   double along_seams = 0.5;
   double least_stability = 0.6;
 };
-constexpr CheckTuning kTuning;
+constexpr CheckTuning kCheckTuning;
 
 double rounded(double share) {
   return std::round(1000 * share) / 1000;
@@ -44,7 +44,7 @@ class Draw {
  public:
   Draw(std::span<const Index> labels, std::size_t count) {
     for (const auto& members : rows_by_code(labels, count)) {
-      const std::size_t drawn = std::min(members.size(), kTuning.cells_per_domain);
+      const std::size_t drawn = std::min(members.size(), kCheckTuning.cells_per_domain);
       for (const Index i : Random(kDefaultSeed).sample(members.size(), drawn)) {
         nodes.push_back(members[i]);
         domains.push_back(static_cast<Index>(sizes.size()));
@@ -110,7 +110,7 @@ std::vector<double> edge_shares(const Dataset& dataset, const Tissue& tissue, co
     if (angles.empty()) return true;
     std::ranges::sort(angles);
     angles.push_back(angles.front() + 2 * std::numbers::pi);
-    const auto is_wide = [](double from, double to) { return to - from > kTuning.open_angle; };
+    const auto is_wide = [](double from, double to) { return to - from > kCheckTuning.open_angle; };
     return std::ranges::adjacent_find(angles, is_wide) != angles.end();
   };
   return draw.shares([&](std::size_t i) { return at_or_beside(graph, draw.nodes[i], is_open); });
@@ -138,7 +138,7 @@ std::vector<double> low_signal_shares(const Tissue& tissue, const Draw& draw) {
        rows_by_code(take(tissue.batches.codes, draw.nodes), tissue.batches.levels.size())) {
     std::ranges::stable_sort(drawn, {}, [&](Index i) { return signals[i]; });
     const auto weights = take(draw.weights, drawn);
-    double left = kTuning.low_signal * std::accumulate(weights.begin(), weights.end(), 0.0);
+    double left = kCheckTuning.low_signal * std::accumulate(weights.begin(), weights.end(), 0.0);
     for (const Index i : drawn) is_low[i] = (left -= draw.weights[i]) > 0;
   }
   return draw.shares([&](std::size_t i) { return is_low[i]; });
@@ -198,7 +198,7 @@ std::vector<Technique> find_technique(const Dataset& dataset, const Tissue& tiss
         is_at_seam, [&](std::size_t i) { return is_at_border(graph, labels, draw.nodes[i]); });
     for (std::size_t domain = 0; domain < found.size(); ++domain) {
       offer(domain, {"tiles", above_chance(shares[domain], chance), "follows tiles"},
-            kTuning.along_seams);
+            kCheckTuning.along_seams);
     }
   }
   const auto cells = take(tissue.cells, draw.nodes);
@@ -206,7 +206,7 @@ std::vector<Technique> find_technique(const Dataset& dataset, const Tissue& tiss
     if (name != batch_key && (!names_technique(name) || names_tiles(name))) continue;
     const auto homes = homes_of(draw, take(to_categorical(column).codes, cells));
     for (std::size_t domain = 0; domain < found.size(); ++domain) {
-      offer(domain, {name, homes[domain].score, "follows " + name}, kTuning.one_group);
+      offer(domain, {name, homes[domain].score, "follows " + name}, kCheckTuning.one_group);
     }
   }
   return found;
@@ -243,16 +243,16 @@ Table check(const Dataset& dataset, const Tissue& tissue, const DomainResult& re
     if (draw.sizes[domain] == 0) continue;
     const std::string& sample = tissue.batches.levels[homes[domain].group];
     Names flags;
-    if (homes[domain].score >= kTuning.one_group) {
+    if (homes[domain].score >= kCheckTuning.one_group) {
       flags.emplace_back(std::ranges::count(tissue.batches.levels, sample) > 1 ? "one piece"
                                                                                : "one sample");
     }
-    if (above_chance(on_edge[domain], on_edge.back()) >= kTuning.on_edge)
+    if (above_chance(on_edge[domain], on_edge.back()) >= kCheckTuning.on_edge)
       flags.emplace_back("tissue edge");
-    if (above_chance(in_low[domain], in_low.back()) >= kTuning.in_low_signal)
+    if (above_chance(in_low[domain], in_low.back()) >= kCheckTuning.in_low_signal)
       flags.emplace_back("low signal");
     if (!technique[domain].flag.empty()) flags.push_back(technique[domain].flag);
-    if (stabilities[domain] < kTuning.least_stability) flags.emplace_back("unstable");
+    if (stabilities[domain] < kCheckTuning.least_stability) flags.emplace_back("unstable");
     rows.add(result.domains.levels[domain], draw.sizes[domain], sample,
              rounded(homes[domain].share), rounded(on_edge[domain]), rounded(in_low[domain]),
              technique[domain].column, rounded(technique[domain].score),

@@ -15,7 +15,7 @@ constexpr float kLargestLogarithm = 20;
 /// Centred values have more than this share below zero.
 constexpr double kCentredShare = 0.25;
 
-struct Scale {
+struct ValueScale {
   ValueKind kind = ValueKind::automatic;
   float middle = 0;  ///< The median of the positive values.
   float high = 0;    ///< Their 99th percentile.
@@ -28,8 +28,8 @@ struct Scale {
   }
 };
 
-Scale scale_of(const Dataset& part) {
-  Scale scale{resolve_kind(part)};
+ValueScale scale_of(const Dataset& part) {
+  ValueScale scale{resolve_kind(part)};
   std::vector<float> positive;
   double negative = 0;
   for (std::size_t row = 0; row < part.size();
@@ -51,7 +51,7 @@ Scale scale_of(const Dataset& part) {
 }
 
 /// A dim image keeps the ratio of its high values to its middle ones, and a logarithm shrinks it.
-bool is_compressed(const Scale& own, const Scale& raw) {
+bool is_compressed(const ValueScale& own, const ValueScale& raw) {
   const double spread = std::log(own.high / own.middle);
   const double if_dimmed = std::log(raw.high / raw.middle);
   const double if_logged = std::log(std::log1p(raw.high) / std::log1p(raw.middle));
@@ -59,14 +59,14 @@ bool is_compressed(const Scale& own, const Scale& raw) {
          std::abs(spread - if_logged) < std::abs(spread - if_dimmed);
 }
 
-bool is_transformed(const Dataset& part, const Scale& own, const Scale& raw) {
+bool is_transformed(const Dataset& part, const ValueScale& own, const ValueScale& raw) {
   if (own.high == 0 || own.is_surely_raw()) return false;
   if (part.kind == ValueKind::normalized || part.log_base) return true;
   const bool is_set_apart = own.is_centred || (raw.kind == ValueKind::counts && raw.is_whole);
   return (own.kind == ValueKind::normalized && is_set_apart) || is_compressed(own, raw);
 }
 
-void refuse_transformed(const std::vector<Dataset>& parts, const std::vector<Scale>& scales,
+void refuse_transformed(const std::vector<Dataset>& parts, const std::vector<ValueScale>& scales,
                         const Sources& sources) {
   Names raw;
   Names transformed;
@@ -75,9 +75,10 @@ void refuse_transformed(const std::vector<Dataset>& parts, const std::vector<Sca
   }
   for (std::size_t i = 0; i < parts.size(); ++i) {
     // Tissues differ, so most of the raw inputs must say so.
-    const std::size_t votes = std::count_if(scales.begin(), scales.end(), [&](const Scale& other) {
-      return other.is_surely_raw() && is_transformed(parts[i], scales[i], other);
-    });
+    const std::size_t votes =
+        std::count_if(scales.begin(), scales.end(), [&](const ValueScale& other) {
+          return other.is_surely_raw() && is_transformed(parts[i], scales[i], other);
+        });
     if (2 * votes > raw.size()) transformed.push_back(sources[i].name);
   }
   if (transformed.empty()) return;
@@ -92,10 +93,10 @@ void refuse_transformed(const std::vector<Dataset>& parts, const std::vector<Sca
 ValueKind common_kind(const std::vector<Dataset>& parts, const Sources& sources) {
   const ValueKind first = parts[0].kind;
   if (first == ValueKind::embedding || first == ValueKind::cell_types) return first;
-  std::vector<Scale> scales;
+  std::vector<ValueScale> scales;
   ValueKind stated = ValueKind::automatic;
   for (const Dataset& part : parts) {
-    scales.push_back(part.values.cols == 0 ? Scale() : scale_of(part));
+    scales.push_back(part.values.cols == 0 ? ValueScale() : scale_of(part));
     if (stated == ValueKind::automatic) stated = part.kind;
   }
   refuse_transformed(parts, scales, sources);

@@ -15,8 +15,9 @@ struct Description {
   std::vector<std::vector<const char*>> x;  ///< The position is the mean of these.
   std::vector<std::vector<const char*>> y;
   std::vector<const char*> sample;
-  Measurements (*parse)(const TableFile&);  ///< Where it finds nothing, the features are guessed.
-  std::vector<const char*> dropped;         ///< Markers that measure nothing.
+  MeasuredColumns (*parse)(
+      const TableFile&);             ///< Where it finds nothing, the features are guessed.
+  std::vector<const char*> dropped;  ///< Markers that measure nothing.
 };
 
 const std::vector<Description>& descriptions() {
@@ -109,7 +110,7 @@ const Description* recognize(const TableFile& file) {
     }
     if (!description.marks.empty()) return &description;
     // QuPath's users may leave out any column, so its way of naming measurements must tell.
-    const Measurements found = worded_measurements(file);
+    const MeasuredColumns found = worded_measurements(file);
     const auto has_colon = [&](const auto& entry) {
       return matches_any(file.names()[entry.column], {"*:*", "*..*"});
     };
@@ -121,7 +122,7 @@ const Description* recognize(const TableFile& file) {
 }
 
 /// Keeps the measurements of the wanted kind or else, of the preferred kinds, that of most markers.
-std::string narrow(Measurements& measurements, std::string Measurement::* part,
+std::string narrow(MeasuredColumns& measurements, std::string Measurement::* part,
                    const std::string& wanted, const Names& preferred, const char* option) {
   std::map<std::string, std::size_t> counts;
   for (const Measurement& measurement : measurements) ++counts[measurement.*part];
@@ -145,18 +146,18 @@ std::string narrow(Measurements& measurements, std::string Measurement::* part,
 }
 
 /// Returns the statistic.
-std::string choose_measurements(const TableFile& file, const Measurements& all, TableLayout& layout,
-                                Input& input) {
+std::string choose_measurements(const TableFile& file, const MeasuredColumns& all,
+                                TableLayout& layout, Input& input) {
   const Names compartments = {"cell",   "cells",     "cellring", "nucleus",
                               "nuclei", "cytoplasm", "membrane", "roi"};
-  Measurements chosen = all;
+  MeasuredColumns chosen = all;
   const bool has_means =
       std::any_of(all.begin(), all.end(), [](auto& entry) { return entry.statistic == "mean"; });
   std::string statistic =
       narrow(chosen, &Measurement::statistic,
              input.options.statistic.empty() && has_means ? "mean" : input.options.statistic,
              {"median", "num spots"}, "`statistic`");
-  const Measurements candidates = chosen;
+  const MeasuredColumns candidates = chosen;
   const std::string compartment = narrow(chosen, &Measurement::compartment,
                                          input.options.compartment, compartments, "`compartment`");
   Names markers;
@@ -263,8 +264,8 @@ Dataset read_imaging_table(const TableFile& file, Input& input) {
     if (!layout.sample && column && !file.profile(*column).is_empty) layout.sample = column;
   }
   set_unit(file, layout, input);
-  const Measurements measurements =
-      description.parse == nullptr ? Measurements() : description.parse(file);
+  const MeasuredColumns measurements =
+      description.parse == nullptr ? MeasuredColumns() : description.parse(file);
   bool are_intensities = false;
   if (measurements.empty()) {
     guess_features(file, layout, input);

@@ -150,9 +150,9 @@ std::optional<Measurement> parse_cellprofiler(const TableFile& file, std::size_t
   return measurement;
 }
 
-Measurements parse_all(const TableFile& file,
-                       std::optional<Measurement> (*parse)(const TableFile&, std::size_t)) {
-  Measurements found;
+MeasuredColumns parse_all(const TableFile& file,
+                          std::optional<Measurement> (*parse)(const TableFile&, std::size_t)) {
+  MeasuredColumns found;
   for (std::size_t column = 0; column < file.width(); ++column) {
     if (auto measurement = parse(file, column)) found.push_back(std::move(*measurement));
   }
@@ -161,7 +161,7 @@ Measurements parse_all(const TableFile& file,
 
 }  // namespace
 
-Measurements worded_measurements(const TableFile& file) {
+MeasuredColumns worded_measurements(const TableFile& file) {
   std::vector<Readings> all;
   std::size_t leading = 0;
   std::size_t trailing = 0;
@@ -173,7 +173,7 @@ Measurements worded_measurements(const TableFile& file) {
     all.push_back(std::move(*readings));
   }
   // A channel may be called "Membrane", so the other columns tell which end names the compartment.
-  Measurements found;
+  MeasuredColumns found;
   for (const Readings& readings : all) {
     const auto& usual = leading > trailing ? readings.leading : readings.trailing;
     const auto& other = leading > trailing ? readings.trailing : readings.leading;
@@ -188,8 +188,8 @@ Measurements worded_measurements(const TableFile& file) {
   return found;
 }
 
-Measurements mcmicro_measurements(const TableFile& file) {
-  Measurements found = parse_all(file, parse_mcmicro);
+MeasuredColumns mcmicro_measurements(const TableFile& file) {
+  MeasuredColumns found = parse_all(file, parse_mcmicro);
   const std::size_t id = file.find({"cellid"}).value_or(0);
   const std::size_t x = file.find({"xcentroid"}).value_or(0);
   const bool has_own_order = id <= 1 && x > id + 1 && file.find({"ycentroid"}) == x + 1 &&
@@ -204,11 +204,11 @@ Measurements mcmicro_measurements(const TableFile& file) {
   return found;
 }
 
-Measurements codex_measurements(const TableFile& file) {
+MeasuredColumns codex_measurements(const TableFile& file) {
   return parse_all(file, parse_codex);
 }
 
-Measurements cellprofiler_measurements(const TableFile& file) {
+MeasuredColumns cellprofiler_measurements(const TableFile& file) {
   return parse_all(file, parse_cellprofiler);
 }
 

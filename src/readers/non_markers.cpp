@@ -17,7 +17,7 @@ constexpr std::size_t kWidestAntibodyPanel = 250;
 constexpr std::size_t kFewestCycles = 3;
 
 /// In small letters. Each counts, as in "DAPI (DAPI)", "Ir191_DNA1" or "cyc001_ch001:HOECHST1".
-Names words_of(const std::string& name) {
+Names lower_case_words(const std::string& name) {
   Names words;
   for (std::size_t begin = 0, end = 0; begin < name.size(); begin = end + 1) {
     end = std::min(name.find_first_of(" _-.:()[]/", begin), name.size());
@@ -96,7 +96,7 @@ bool is_counterstain(const Names& words) {
 }
 
 bool is_nuclear_stain(const std::string& name) {
-  const Names words = words_of(name);
+  const Names words = lower_case_words(name);
   std::string untagged;
   for (const std::string& word : words) {
     if (matches_any(word, {"ir19[13]", "19[13]ir", "ir19[13]di"})) return true;
@@ -110,7 +110,7 @@ bool is_nuclear_stain(const std::string& name) {
 }
 
 bool is_blank(const std::string& name) {
-  const Names words = words_of(name);
+  const Names words = lower_case_words(name);
   // "AF" is autofluorescence, unless a wavelength follows and makes it an Alexa Fluor.
   const bool is_autofluorescence =
       has_word(words, {"af"}) && !matches_any(fold(name), {"*af[3-7][0-9][0-9]*"});
@@ -171,7 +171,7 @@ void mark_non_markers(Dataset& dataset) {
     const std::string& name = names[j];
     if (contains(dataset.passive_features, name) || is_control(name) ||
         std::binary_search(copies.begin(), copies.end(), j) ||
-        (are_genes ? is_counterstain(words_of(name)) : panel.has_no_marker_in(name))) {
+        (are_genes ? is_counterstain(lower_case_words(name)) : panel.has_no_marker_in(name))) {
       passive.push_back(name);
     }
   }

@@ -11,10 +11,10 @@ namespace {
 
 using hdf5::Node;
 
-constexpr double kDefaultBin = 50;
+constexpr double kDefaultBinSpots = 50;
 constexpr std::size_t kRowsPerPart = 1 << 19;
 
-double bin_side(Input& input, double fallback = kDefaultBin) {
+double bin_side(Input& input, double fallback = kDefaultBinSpots) {
   const double side = input.options.bin_size.value_or(fallback);
   if (side != std::floor(side))
     fail("`bin_size` is {}; for Stereo-seq it counts spots, so give a whole number", side);
@@ -107,7 +107,7 @@ Dataset read_gem(const TableFile& file, Input& input) {
   // Coarser files count either spots or bins, so their unit is not known.
   input.set_unit("DNB", header.bin == 1 ? header.pitch : std::nullopt);
   const auto label = input.options.bin_size ? std::nullopt : file.find({"cellid", "label"});
-  const double side = label ? 1 : bin_side(input, header.bin == 1 ? kDefaultBin : 1);
+  const double side = label ? 1 : bin_side(input, header.bin == 1 ? kDefaultBinSpots : 1);
   const auto name = file.find({"genename"});
   Selection selection{{{file.require("geneID"), As::label},
                        {file.require("x"), As::number},

@@ -19,7 +19,7 @@ Dataset read_xenium(const fs::path& matrix, const fs::path& table, Input& input)
 }
 
 /// What precedes Xenium's own name for the matrix, as in GEO's "GSM123_matrix.mtx.gz".
-std::string prefix_of(const fs::path& matrix) {
+std::string xenium_prefix(const fs::path& matrix) {
   const std::string name = lower_case(matrix.filename().string());
   return matrix.filename().string().substr(
       0, std::min(name.rfind("cell_feature_matrix"), name.rfind("matrix.mtx")));
@@ -30,7 +30,7 @@ std::vector<fs::path> loose_matrices(const fs::path& folder, const std::string& 
                                      const ReadOptions& options) {
   auto matrices = find_files(folder, prefix + "matrix.mtx*");
   std::erase_if(matrices, [&](const fs::path& matrix) {
-    const auto table = find_table(folder, prefix_of(matrix) + "cells", options);
+    const auto table = find_table(folder, xenium_prefix(matrix) + "cells", options);
     return !table || !TableFile(*table, options.foreign).find({"xcentroid"});
   });
   return matrices;
@@ -69,7 +69,7 @@ Sources find_xenium(const fs::path& path, const ReadOptions& options) {
 
   Sources sources;
   for (const fs::path& matrix : matrices) {
-    const std::string prefix = prefix_of(matrix);
+    const std::string prefix = xenium_prefix(matrix);
     const std::string sample = name_from_prefix(prefix, folder);
     if (options.bin_size) {
       const auto transcripts = find_table(folder, prefix + "transcripts", options);

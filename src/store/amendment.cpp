@@ -18,7 +18,6 @@ namespace {
 
 const std::string kNotes = "uns/parcella";
 const std::string kWritten = "uns/parcella/written";
-const std::string kDomain = "domain";
 constexpr const char* kMovedPrefix = "input_";
 
 std::pair<std::string, std::string> slot_and_name(const std::string& path) {
@@ -77,7 +76,7 @@ std::string notes_key(const std::string& key) {
 }
 
 std::string added_key(const std::string& key, const std::string& name) {
-  return key == kDomain ? name : key + "_" + name;
+  return key == kDomainKey ? name : key + "_" + name;
 }
 
 Amendment::Amendment(AnnDataEditor& editor, Target target, Journal& journal)
@@ -236,7 +235,8 @@ void Amendment::store_result(const DomainResult& result, const std::string& key)
   editor_.write("uns", key + "_colors", Value(colors_of(result)));
   put("obs", added_key(key, "confidence"), &result.confidence);
   for (const auto& [name, column] : result.columns) {
-    const std::string stored = key + name.substr(name.starts_with(kDomain) ? kDomain.size() : 0);
+    const std::string stored =
+        key + name.substr(name.starts_with(kDomainKey) ? kDomainKey.size() : 0);
     put("obs", stored, column);
     if (const auto* level = std::get_if<Categorical>(&column))
       editor_.write("uns", stored + "_colors", Value(colors_of(result, *level)));

@@ -20,7 +20,6 @@ namespace {
 
 using hdf5::Node;
 
-constexpr const char* kDomain = "domain";
 constexpr const char* kConfidence = "confidence";
 
 void add_result(const Node& root, const RunRequest& request, const Dataset& dataset,
@@ -29,7 +28,7 @@ void add_result(const Node& root, const RunRequest& request, const Dataset& data
   Amendment amendment(editor, Amendment::Target::copy, journal);
   amendment.describe_samples(dataset, request.read.sample_key);
   amendment.describe_coordinates(dataset);
-  amendment.store_result(result, kDomain);
+  amendment.store_result(result, kDomainKey);
 }
 
 Categorical with_levels(const Column& column, const Names& levels) {
@@ -41,7 +40,7 @@ Categorical with_levels(const Column& column, const Names& levels) {
 }
 
 void set_result(DomainResult& result, const Table& cells, const ResultContents& contents) {
-  result.domains = with_levels(cells.at(kDomain), contents.domains);
+  result.domains = with_levels(cells.at(kDomainKey), contents.domains);
   std::visit(
       [&]<class T>(const T& numbers) {
         if constexpr (std::is_same_v<T, Names> || std::is_same_v<T, Categorical>) {
@@ -77,7 +76,7 @@ void load_from_h5ad(const fs::path& file, const ResultContents& contents,
   set_result(loaded.result, dataset.annotations, contents);
   Table own;
   for (const auto& [name, column] : dataset.annotations) {
-    if (name == kDomain || name == kConfidence || contains(contents.columns, name)) continue;
+    if (name == kDomainKey || name == kConfidence || contains(contents.columns, name)) continue;
     const bool keeps_new_name = translate("obs/" + name, new_names, old_names) == "obs/sample";
     own.set(keeps_new_name ? name : translate("obs/" + name, new_names, old_names).substr(4),
             column);
@@ -140,7 +139,7 @@ void follow_changes(const fs::path& folder, const ResultContents& contents, Load
                contents);
     return restore_labels(loaded.result.columns);
   }
-  if (contains({written, in_h5ad}, labels_checksum(to_categorical(cells.at(kDomain))))) return;
+  if (contains({written, in_h5ad}, labels_checksum(to_categorical(cells.at(kDomainKey))))) return;
   fail("its {} and {} have different domains; move the one that does not count out of the folder",
        kCellsFile, kResultFile);
 }
@@ -157,7 +156,7 @@ void write_cells_csv(const fs::path& folder, const Dataset& dataset, const Domai
     columns.emplace_back(std::string(1, "xyz"[axis]),
                          coordinates.view().slice_cols(axis, axis + 1));
   }
-  columns.emplace_back(kDomain, &result.domains);
+  columns.emplace_back(kDomainKey, &result.domains);
   columns.emplace_back(kConfidence, &result.confidence);
   add_columns(result.columns, columns);
   write_csv(folder / kCellsFile, columns, dataset.size());

@@ -15,11 +15,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormatVersion = 1;
+constexpr int kRunFormat = 1;
 constexpr Key<Names> kAnnotations{"annotations"};
 
 Json new_record() {
-  return {{"program", "parcella"}, {"format_version", kFormatVersion}, {"version", version()}};
+  return {{"program", "parcella"}, {"format_version", kRunFormat}, {"version", version()}};
 }
 
 std::optional<Json> find_record(const fs::path& folder) {
@@ -44,7 +44,7 @@ auto parse_record(const fs::path& folder, const Parse& parse) {
                     "folder that was named with `output`");
   }
   try {
-    if (record->at("format_version") != kFormatVersion) {
+    if (record->at("format_version") != kRunFormat) {
       throw FileError(folder, "another version of Parcella wrote it; run the method again");
     }
     return parse(*record);

@@ -9,6 +9,9 @@
 
 namespace parcella {
 
+/// The column that holds the domains, unless the user names another.
+inline const std::string kDomainKey = "domain";
+
 /// The rules for what Parcella writes into an AnnData, be it a file or in memory.
 ///
 /// Whatever is in the way and is not Parcella's own gets "input_" before its name. Its own are the

@@ -14,7 +14,7 @@ constexpr std::size_t kMostLabels = 40;
 /// So many fractions make a column numeric, however many texts stand beside them.
 constexpr std::size_t kFewestFractions = 100;
 
-struct Record {
+struct TextRecord {
   std::vector<std::string_view> fields;
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -29,8 +29,8 @@ struct Record {
   }
 };
 
-std::vector<Record> first_records(const TextBlock& head, char separator, std::size_t most) {
-  std::vector<Record> records;
+std::vector<TextRecord> first_records(const TextBlock& head, char separator, std::size_t most) {
+  std::vector<TextRecord> records;
   for (RecordReader reader(head, separator); records.size() < most && reader.next();) {
     records.push_back(
         {{reader.fields().begin(), reader.fields().end()}, reader.begin(), reader.end()});
@@ -39,9 +39,9 @@ std::vector<Record> first_records(const TextBlock& head, char separator, std::si
 }
 
 /// The commonest number of fields above one, and how many records have it.
-std::pair<std::size_t, std::size_t> usual_width(const std::vector<Record>& records) {
+std::pair<std::size_t, std::size_t> usual_width(const std::vector<TextRecord>& records) {
   std::map<std::size_t, std::size_t> counts;
-  for (const Record& record : records) ++counts[record.fields.size()];
+  for (const TextRecord& record : records) ++counts[record.fields.size()];
   std::pair<std::size_t, std::size_t> best{1, 0};
   for (const auto& [width, count] : counts) {
     if (width > 1 && count >= best.second) best = {width, count};
@@ -74,12 +74,12 @@ char separator_for(const TextBlock& head, Header header) {
 }
 
 /// The first record that is filled like a row, past titles and comments.
-std::size_t find_header(const std::vector<Record>& records, std::size_t width) {
+std::size_t find_header(const std::vector<TextRecord>& records, std::size_t width) {
   std::size_t most_filled = 0;
-  for (const Record& record : records) most_filled = std::max(most_filled, record.filled());
+  for (const TextRecord& record : records) most_filled = std::max(most_filled, record.filled());
   for (std::size_t i = 0; i + 1 < records.size(); ++i) {
-    const Record& record = records[i];
-    const Record& next = records[i + 1];
+    const TextRecord& record = records[i];
+    const TextRecord& next = records[i + 1];
     const std::size_t filled = record.filled();
     if (record.fields.size() + 1 < width && 2 * filled <= most_filled) continue;
     const bool is_comment = record.fields[0].starts_with('#');
@@ -119,12 +119,12 @@ bool has_groups(std::string_view field) {
   return std::find_if_not(group, field.end(), is_digit) - group == 3;
 }
 
-void find_decimal_mark(std::span<const Record> rows, Dialect& dialect) {
+void find_decimal_mark(std::span<const TextRecord> rows, Dialect& dialect) {
   struct Evidence {
     std::size_t certain = 0;
     std::string_view doubtful;
   } point, comma;
-  for (const Record& row : rows) {
+  for (const TextRecord& row : rows) {
     for (const std::string_view field : row.fields) {
       const std::size_t at = field.find_first_of(".,");
       if (at == std::string_view::npos || !parse_number(field, field[at])) continue;
@@ -143,9 +143,10 @@ void find_decimal_mark(std::span<const Record> rows, Dialect& dialect) {
       comma.doubtful.empty() && dialect.separator == ';' ? point.doubtful : comma.doubtful;
 }
 
-ColumnProfile profile_column(std::span<const Record> rows, std::size_t column, char decimal_mark) {
+ColumnProfile profile_column(std::span<const TextRecord> rows, std::size_t column,
+                             char decimal_mark) {
   ColumnProfiler profiler;
-  for (const Record& row : rows)
+  for (const TextRecord& row : rows)
     profiler.add(column < row.fields.size() ? row.fields[column] : "", decimal_mark);
   return profiler.profile();
 }
@@ -201,7 +202,7 @@ Dialect detect_dialect(const TextBlock& head, Header header) {
   for (const std::string_view field : records[top].fields) {
     dialect.names.push_back(has_names ? column_name(field, dialect.names.size()) : "");
   }
-  const auto has_one_more = [&](const Record& row) {
+  const auto has_one_more = [&](const TextRecord& row) {
     return row.fields.size() == dialect.names.size() + 1;
   };
   if (!rows.empty() && std::all_of(rows.begin(), rows.end(), has_one_more) &&

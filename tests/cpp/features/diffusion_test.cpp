@@ -9,15 +9,15 @@
 namespace parcella {
 namespace {
 
-constexpr Index kSide = 40;
+constexpr Index kGridSide = 40;
 
 Graph square_grid() {
   std::vector<Edge> edges;
-  for (Index node = 0; node < kSide * kSide; ++node) {
-    if (node % kSide > 0) edges.push_back({node - 1, node});
-    if (node >= kSide) edges.push_back({node - kSide, node});
+  for (Index node = 0; node < kGridSide * kGridSide; ++node) {
+    if (node % kGridSide > 0) edges.push_back({node - 1, node});
+    if (node >= kGridSide) edges.push_back({node - kGridSide, node});
   }
-  return Graph::from_edges(kSide * kSide, edges);
+  return Graph::from_edges(kGridSide * kGridSide, edges);
 }
 
 TEST(Diffusion, MatchesTheFormulaAtEveryWidth) {
@@ -90,9 +90,9 @@ TEST(Diffusion, AlongLayersKeepsTheContrastOfThinOnes) {
   Matrix<float> stripes(graph.size(), 1);
   Matrix<float> noisy(graph.size(), 1);
   Random random(1);
-  for (Index node = 0; node < kSide * kSide; ++node) {
-    const Index row = node / kSide;
-    positions(node, 0) = node % kSide;
+  for (Index node = 0; node < kGridSide * kGridSide; ++node) {
+    const Index row = node / kGridSide;
+    positions(node, 0) = node % kGridSide;
     positions(node, 1) = row;
     stripes(node, 0) = row % 6 < 3 ? 1 : -1;
     noisy(node, 0) = stripes(node, 0) + static_cast<float>(random.normal());
