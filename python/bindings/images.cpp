@@ -122,7 +122,8 @@ void bind_images(nb::module_& module) {
       .def("__init__", [](ImageSource* self, const InputPixels& pixels, double scale) {
         const Slide slide(
             to_picture({pixels.data(), pixels.size()}, pixels.shape(0), pixels.shape(1)));
-        new (self) ImageSource{[slide](const StainChoice& /*choice*/) { return slide; }, scale};
+        new (self)
+            ImageSource{[slide](const StainChoice& /*choice*/) { return Slide(slide); }, scale};
       });
   module.def("find_library", &find_library);
   module.def("input_images", input_images);

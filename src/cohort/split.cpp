@@ -1,5 +1,7 @@
 #include "cohort/split.hpp"
 
+#include <fmt/format.h>
+
 #include "io/anndata/anndata_file.hpp"
 #include "io/anndata/anndata_writer.hpp"
 #include "readers/anndata.hpp"
@@ -18,7 +20,8 @@ class Splitter {
   Splitter(const AnnData& input, std::size_t cells) : input_(input), cells_(cells) {
     Names paths = {"obs", "var", "X", "raw/var", "raw/X"};
     for (const std::string slot : {"layers", "obsm"}) {
-      for (const std::string& name : input.names(slot)) paths.push_back(slot + "/" + name);
+      for (const std::string& name : input.names(slot))
+        paths.push_back(fmt::format("{}/{}", slot, name));
     }
     for (const std::string& path : paths) {
       if (!input.has(path)) continue;

@@ -153,7 +153,8 @@ double median_slope(const Matrix<float>& fitted, const Matrix<float>& seen, std:
   }
   std::ranges::sort(slopes);
   for (const auto& [slope, weight] : slopes) {
-    if ((half -= weight) <= 0) return slope;
+    half -= weight;
+    if (half <= 0) return slope;
   }
   return 0;
 }

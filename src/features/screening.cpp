@@ -28,7 +28,7 @@ Oddities find_oddities(std::span<const float> data) {
     unsigned gaps = 0;
     unsigned negatives = 0;
     for (const float value : data.subspan(begin, end - begin)) {
-      gaps |= static_cast<unsigned>(value - value != 0);
+      gaps |= static_cast<unsigned>(!std::isfinite(value));
       negatives |= static_cast<unsigned>(value < 0);
     }
     sums[0] = gaps;

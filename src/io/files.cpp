@@ -65,7 +65,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), stream_(path_, s
 }
 
 void OutputFile::write(std::string_view bytes) {
-  stream_.write(bytes.data(), std::ssize(bytes));
+  stream_ << bytes;
   check();
 }
 

@@ -28,7 +28,7 @@ Names colors_of(const Names& domains, const NameMap& chosen) {
     const auto found = chosen.find(domains[i]);
     if (found != chosen.end()) colors[i] = checked_color(domains[i], found->second);
   }
-  const Names usual = domain_colors(domains);
+  Names usual = domain_colors(domains);
   if (chosen.empty()) return usual;
   for (std::size_t i = 0; i < domains.size(); ++i) {
     if (colors[i].empty() && !contains(colors, usual[i])) colors[i] = usual[i];
@@ -49,7 +49,7 @@ Names colors_of(const DomainResult& result) {
 }
 
 Names colors_of(const DomainResult& result, const Categorical& other) {
-  const Names colors = colors_of(result);
+  Names colors = colors_of(result);
   if (other == result.domains) return colors;
   NameMap kept;
   Names unused = colors;

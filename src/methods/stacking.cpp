@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -311,13 +312,13 @@ Overlay::Evidence Overlay::weigh(const Grouping& grouping, bool expect) const {
   double own = 0;
   double expected = 0;
   std::size_t counted = 0;
-  for (auto prefix = prefixes_.rbegin(); prefix != prefixes_.rend(); ++prefix) {
-    for (; counted < *prefix; ++counted) {
+  for (const std::size_t prefix : std::views::reverse(prefixes_)) {
+    for (; counted < prefix; ++counted) {
       const Pair& pair = pairs_[counted];
       own += groups[pair.first] == groups[pair.second] ? 1 : 0;
       expected += (chances[pair.first] + chances[pair.second]) / 2;
     }
-    if (*prefix == near) {
+    if (prefix == near) {
       evidence.are_unmixed = own > kStacking.unmixed * expected + 2 * std::sqrt(expected);
       evidence.are_separate = own > 0.999 * static_cast<double>(near);
     }
@@ -325,7 +326,7 @@ Overlay::Evidence Overlay::weigh(const Grouping& grouping, bool expect) const {
     const double strength = expected - own + (own > 0 ? own * std::log(own / expected) : 0);
     if (strength < std::max(evidence.strength, kStacking.least_strength)) continue;
     evidence.strength = strength;
-    telling = std::min(*prefix, near);
+    telling = std::min(prefix, near);
   }
   const bool keep_distance = evidence.strength > 0;
   const double own_share = own / static_cast<double>(counted);

@@ -64,7 +64,8 @@ double usual(const std::vector<Piece>& pieces, const Value& value) {
   std::sort(sorted.begin(), sorted.end());
   std::size_t passed = 0;
   for (const auto& [number, cells] : sorted) {
-    if (2 * (passed += cells) >= left) return number;
+    passed += cells;
+    if (2 * passed >= left) return number;
   }
   return 0;
 }

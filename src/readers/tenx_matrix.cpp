@@ -48,7 +48,8 @@ std::vector<Names> read_list(const fs::path& matrix, const Names& names) {
   std::optional<fs::path> path;
   for (const std::string& name : names) {
     for (const char* joint : {"", "?"}) {
-      const auto found = find_files(matrix.parent_path(), prefix + joint + name + ".?sv*");
+      const auto found =
+          find_files(matrix.parent_path(), fmt::format("{}{}{}.?sv*", prefix, joint, name));
       if (!path && !found.empty()) path = found[0];
     }
   }

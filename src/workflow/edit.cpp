@@ -135,8 +135,7 @@ DomainResult edit_result(const EditOptions& options, Journal& journal, const Inv
   const NameMap colors = parse_pairs(options.colors, "color");
   for (const auto& [domain, color] : colors) marks.colors[domain] = color;
   EditOptions copy = options;
-  // Refuses an output that is in the way before any work.
-  StagedFolder(options.output.folder, options.output.force, paths_in(options_of(copy)));
+  check_output_folder(options.output.folder, options.output.force, paths_in(options_of(copy)));
 
   Correction correction({.folder = options.folder}, journal, call);
   DomainResult result = correction.edit(marks);

@@ -32,8 +32,7 @@ DomainResult guide_folder(const RunOptions& run, const GuideOptions& options, Jo
   Marks marks = read_marks(options.marks, run.read.regions_scale, call.foreign);
   std::vector<fs::path> inputs(options.marks.begin(), options.marks.end());
   inputs.emplace_back(run.inputs.front());
-  // Refuses an output that is in the way before any work.
-  StagedFolder(run.output.folder, run.output.force, inputs);
+  check_output_folder(run.output.folder, run.output.force, inputs);
 
   Correction correction({.folder = run.inputs.front()}, journal, call);
   const Study& study = correction.study();

@@ -19,7 +19,7 @@ std::vector<T> reserved_array(std::size_t capacity) {
 }
 
 template <class T>
-std::vector<T> large_array(std::size_t size, T fill = T{}) {
+std::vector<T> large_array(std::size_t size, const T& fill = T{}) {
   std::vector<T> values = reserved_array<T>(size);
   values.resize(size, fill);
   return values;

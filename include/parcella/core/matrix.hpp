@@ -43,7 +43,7 @@ template <class T>
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(std::size_t rows, std::size_t cols, T fill = T{})
+  Matrix(std::size_t rows, std::size_t cols, const T& fill = T{})
       : rows_(rows), cols_(cols), values_(large_array(rows * cols, fill)) {}
   /// A copy of the rows from `begin` to `end`.
   Matrix(const Matrix& other, std::size_t begin, std::size_t end)

@@ -52,6 +52,12 @@ class StagedFolder : public Staged {
   void check_target() const;
 };
 
+/// Refuses an output that is in the way, for a command that stages it only after its work.
+inline void check_output_folder(const std::filesystem::path& target, bool force,
+                                const std::vector<std::filesystem::path>& inputs) {
+  const StagedFolder discarded(target, force, inputs);
+}
+
 class StagedFile : public Staged {
  public:
   /// A file that the user named. `force` allows replacing it, unless it is one of `inputs`.

@@ -85,7 +85,8 @@ void RecordReader::split_quoted() {
       if (fields_.size() == count_) fields_.resize(2 * count_ + 1);
       fields_[count_++] = {first, static_cast<std::size_t>(last - first)};
     }
-    more = at < end_ && *at++ == separator_;
+    more = at < end_ && *at == separator_;
+    if (at < end_) ++at;
   }
   at_ = at;
 }
@@ -120,8 +121,9 @@ std::optional<double> parse_number(std::string_view field, char decimal_mark) {
   const fast_float::parse_options format(fast_float::chars_format::general, decimal_mark);
   double number = 0;
   const auto parses = [&] {
-    const char* end = field.data() + field.size();
-    const auto result = fast_float::from_chars_advanced(field.data(), end, number, format);
+    const char* end = std::to_address(field.end());
+    const auto result =
+        fast_float::from_chars_advanced(std::to_address(field.begin()), end, number, format);
     return result.ec == std::errc() && result.ptr == end;
   };
   if (parses()) return number;
