@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 4.4)
 project(parcella VERSION 0.2.0 DESCRIPTION "Tissue domains in spatial omics data" LANGUAGES C CXX)
 
 option(PARCELLA_TESTS "Build the C++ tests" OFF)
+option(PARCELLA_UNITY "Compile each folder as one file: faster at first, slower after an edit" ON)
 option(PARCELLA_PYTHON "Build the Python extension module" OFF)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
@@ -18,8 +19,6 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno)
-# Else each file that includes <filesystem> compiles all of std::format, which takes half a second.
-add_compile_definitions(_GLIBCXX_NO_INLINE_PRINT)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

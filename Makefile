@@ -8,8 +8,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 BUILD := build/release
 CPP_FILES = $(shell git ls-files '*.cpp' '*.hpp')
-# That fuzz target includes a header of libFuzzer, which only fuzzing needs installed.
-TIDY_FILES = $(filter-out fuzz/hdf5_chunks.cpp,$(filter %.cpp,$(CPP_FILES)))
+# What the build does not compile. One fuzz target needs libFuzzer's header, which few have.
+UNBUILT_FILES = $(filter-out fuzz/hdf5_chunks.cpp,$(wildcard fuzz/*.cpp tests/install/*.cpp))
 
 .PHONY: demo build package test lint sanitize wheel clean
 
@@ -48,9 +48,8 @@ lint: package
 	$(BIN)/ruff check
 	cp $(BUILD)/_core.pyi python/parcella/
 	$(BIN)/mypy
-	mkdir -p build/tidy # Clang cannot read GCC's precompiled header.
-	sed -E 's/ -include [^ ]*cmake_pch[^ ]*//' $(BUILD)/compile_commands.json > build/tidy/compile_commands.json
-	printf '%s\n' $(TIDY_FILES) | xargs -n 4 -P "$$(nproc)" clang-tidy-22 --quiet -p build/tidy
+	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) -source-filter '(?!.*/nanobind/)'
+	clang-tidy-22 --quiet -p $(BUILD) $(UNBUILT_FILES)
 
 sanitize:
 	$(INSTALL_DEPENDENCIES)

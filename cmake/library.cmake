@@ -1,12 +1,23 @@
-# Most of a file's compile time goes to these headers.
-set(PARCELLA_COMMON_HEADERS
-    <algorithm> <array> <cmath> <filesystem> <fstream> <functional> <map> <memory> <numeric>
-    <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+# Most of a file's compile time goes to its headers, so a folder's files are compiled as one.
+# Their private names must therefore differ. Highway's kernels include themselves, and stay apart.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PARCELLA_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} includes_itself REGEX "foreach_target")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
 
 # For code that runs once a run, not once a cell.
 function(compile_as_cold_code target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-  target_precompile_headers(${target} PRIVATE ${PARCELLA_COMMON_HEADERS})
+  compile_by_folder(${target})
 endfunction()
 
 file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -33,7 +44,7 @@ add_library(parcella_cold OBJECT ${cold_sources})
 compile_as_cold_code(parcella_cold)
 add_library(parcella STATIC ${hot_sources})
 target_sources(parcella PRIVATE $<TARGET_OBJECTS:parcella_cold>)
-target_precompile_headers(parcella PRIVATE ${PARCELLA_COMMON_HEADERS})
+compile_by_folder(parcella)
 add_library(parcella::parcella ALIAS parcella)
 
 foreach(part parcella parcella_cold)

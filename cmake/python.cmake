@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS python/bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${binding_sources})
 target_link_libraries(_core PRIVATE parcella_commands)
-target_precompile_headers(_core PRIVATE ${PARCELLA_COMMON_HEADERS})
+compile_by_folder(_core)
 nanobind_add_stub(
   parcella_stub
   MODULE _core
