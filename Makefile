@@ -11,7 +11,7 @@ CPP_FILES = $(shell git ls-files '*.cpp' '*.hpp')
 # What the build does not compile. One fuzz target needs libFuzzer's header, which few have.
 UNBUILT_FILES = $(filter-out fuzz/hdf5_chunks.cpp,$(wildcard fuzz/*.cpp tests/install/*.cpp))
 
-.PHONY: demo build package test lint sanitize wheel clean
+.PHONY: demo build package test lint sanitize manual wheel clean
 
 demo: build
 	$(BUILD)/parcella demo -o demo --force
@@ -56,6 +56,12 @@ sanitize:
 	cmake --preset sanitize
 	cmake --build build/sanitize --target parcella_tests
 	ctest --test-dir build/sanitize --output-on-failure --parallel 2
+
+manual:
+	$(PYTHON) -m venv build/mkdocs
+	build/mkdocs/bin/pip install --quiet --upgrade pip
+	build/mkdocs/bin/pip install --quiet --group manual
+	build/mkdocs/bin/mkdocs build
 
 # A wheel that carries the shared libraries it needs.
 wheel: $(VENV)/ready
