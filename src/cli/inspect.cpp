@@ -75,7 +75,7 @@ void print_line(std::string_view label, const std::string& text) {
 std::string describe_unit(const std::string& unit, std::optional<double> um_per_unit) {
   if (!um_per_unit) return unit + "; its length is unknown (see --um-per-unit)";
   if (unit == "um" && *um_per_unit == 1) return "µm";
-  return fmt::format("{}; one is {:.5g} µm", unit, *um_per_unit);
+  return fmt::format("{}{:.5g} µm", unit == "unit" ? "" : unit + ", of ", *um_per_unit);
 }
 
 void print_summary(const Inspection& found) {

@@ -16,10 +16,12 @@ using LineTag = hn::CappedTag<float, kLineFloats>;
 
 std::size_t select_lanes(const Index* features, const float* data, std::size_t count,
                          const Index* column_of, Index* columns, float* values) {
-  const LineTag tag;
-  const hn::RebindToSigned<LineTag> whole;
   std::size_t size = 0;
   std::size_t i = 0;
+  // Only AVX-512 compresses in one instruction. Highway's stand-in is slower than the plain loop.
+#if HWY_TARGET <= HWY_AVX3
+  const LineTag tag;
+  const hn::RebindToSigned<LineTag> whole;
   for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
     const auto column = hn::GatherIndex(whole, column_of, hn::LoadU(whole, features + i));
     const auto value = hn::LoadU(tag, data + i);
@@ -29,6 +31,7 @@ std::size_t select_lanes(const Index* features, const float* data, std::size_t c
     hn::StoreU(hn::Compress(value, hn::RebindMask(tag, is_kept)), tag, values + size);
     size += hn::CountTrue(whole, is_kept);
   }
+#endif
   for (; i < count; ++i) {
     const Index column = column_of[features[i]];
     columns[size] = column;
