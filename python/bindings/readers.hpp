@@ -2,7 +2,7 @@
 
 #include "bindings.hpp"
 #include "parcella/core/error.hpp"
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella::python {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella::cli {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "parcella/core/names.hpp"
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella {
 

@@ -1,4 +1,4 @@
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,5 +1,5 @@
+#include <parcella/io/read.hpp>
 #include <parcella/methods/scgp.hpp>
-#include <parcella/readers/read.hpp>
 #include <parcella/simulate/simulate.hpp>
 
 // Finds five domains in the file given, or else in a simulated cohort.

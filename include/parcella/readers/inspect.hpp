@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella {
 

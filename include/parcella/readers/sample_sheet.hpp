@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 namespace parcella {
 

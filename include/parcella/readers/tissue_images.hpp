@@ -3,8 +3,8 @@
 #include <array>
 #include <mutex>
 
+#include "parcella/io/read.hpp"
 #include "parcella/io/slide.hpp"
-#include "parcella/readers/read.hpp"
 
 namespace parcella {
 

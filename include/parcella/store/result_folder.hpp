@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "parcella/io/read.hpp"
 #include "parcella/methods/result.hpp"
-#include "parcella/readers/read.hpp"
 
 namespace parcella {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "parcella/io/read.hpp"
 #include "parcella/methods/extension.hpp"
 #include "parcella/methods/partition.hpp"
 #include "parcella/methods/scgp.hpp"
 #include "parcella/methods/sgae.hpp"
-#include "parcella/readers/read.hpp"
 
 namespace parcella {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "parcella/io/read.hpp"
 #include "parcella/methods/reference.hpp"
-#include "parcella/readers/read.hpp"
 #include "parcella/workflow/invocation.hpp"
 
 namespace parcella {

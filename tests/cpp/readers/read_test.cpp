@@ -1,7 +1,7 @@
 // Each encoding and each family of readers, on the same three cells, whole and cut short. This is
 // what lets the sanitizers reach them; the formats' many variants are in the Python tests.
 
-#include "parcella/readers/read.hpp"
+#include "parcella/io/read.hpp"
 
 #include <tiffio.h>
 #include <zlib.h>
