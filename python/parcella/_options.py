@@ -104,7 +104,7 @@ def keywords(command: str = "") -> Callable[[Function], Function]:
 
 
 def _keywords_of(function: Callable[..., Any]) -> list[str]:
-    names = []
+    names: list[str] = []
     for name, parameter in inspect.signature(function).parameters.items():
         is_group = parameter.kind is parameter.VAR_KEYWORD
         names += get_args(parameter.annotation)[0].__annotations__ if is_group else [name]

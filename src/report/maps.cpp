@@ -86,9 +86,10 @@ void pack_features(const Matrix<float>& levels, Maps& maps) {
 
 std::string to_base64(std::string_view bytes) {
   namespace iterators = boost::archive::iterators;
-  using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  using Digits =
+      iterators::base64_from_binary<iterators::transform_width<std::string_view::iterator, 6, 8>>;
   std::string text((bytes.size() + 2) / 3 * 4, '=');
-  std::copy(Digits(bytes.data()), Digits(bytes.data() + bytes.size()), text.begin());
+  std::copy(Digits(bytes.begin()), Digits(bytes.end()), text.begin());
   return text;
 }
 

@@ -138,7 +138,7 @@ Table Study::autocorrelation() {
 }
 
 std::string Study::cell_type_column() const {
-  const std::string used = run_input("obs/");
+  std::string used = run_input("obs/");
   if (dataset().annotations.find(used) != nullptr) return used;
   std::string best;
   for (const auto& [name, values] : dataset().annotations) {
