@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "methods/domain_count.hpp"
+#include "methods/plain_components.hpp"
 #include "parcella/cluster/cleanup.hpp"
 #include "parcella/cluster/exact_count.hpp"
 #include "parcella/core/chosen.hpp"
@@ -13,9 +14,7 @@
 #include "parcella/core/parallel.hpp"
 #include "parcella/core/product.hpp"
 #include "parcella/core/statistics.hpp"
-#include "parcella/features/genes.hpp"
 #include "parcella/features/outliers.hpp"
-#include "parcella/features/pca.hpp"
 #include "parcella/features/value_kind.hpp"
 
 namespace parcella {
@@ -82,30 +81,6 @@ Graph unite(const Graph& a, const Graph& b) {
   return both;
 }
 
-/// The paper's features of genes: principal components of logged counts, each gene at its own
-/// variance, and no batch correction.
-Tissue with_plain_components(Tissue tissue, const Dataset& dataset, const FeatureOptions& options,
-                             Journal& journal) {
-  const auto stage = journal.stage("features");
-  reconcile_samples(tissue, dataset, journal);
-  const Measurements& measured = tissue.measured;
-  auto genes = detected_features(measured.values, tissue.cells, measured.features);
-  std::vector<float> scales;
-  if (tissue.kind == ValueKind::counts) {
-    const auto totals = cell_totals(measured.values, tissue.cells, genes);
-    scales = size_scales(totals, median(totals));
-  }
-  genes = take(genes,
-               variable_features({measured, tissue.cells, genes, scales}, options.variable_genes));
-  const NormalizedRows rows(measured, tissue.cells, genes, std::move(scales));
-  const Pca pca = fit_pca(rows, options.components, Weighting::none);
-  journal.record(chosen::kBatchCorrection, name_of(BatchCorrection::off));
-  journal.record(chosen::kFeaturesUsed, rows.cols());
-  journal.record(chosen::kComponents, pca.loadings.cols());
-  tissue.features = project(rows, pca.means, pca.loadings);
-  return tissue;
-}
-
 Tissue prepare_as_published(const Dataset& dataset, TissueOptions options, Journal& journal) {
   options.spatial = paper_spatial_options(dataset, options.spatial);
   const ValueKind kind = resolve_kind(dataset, options.features.normalize);
@@ -115,12 +90,7 @@ Tissue prepare_as_published(const Dataset& dataset, TissueOptions options, Journ
                  : options.features.batch_key.empty() ? BatchCorrection::off
                                                       : BatchCorrection::on;
   }
-  const bool are_genes = kind == ValueKind::counts || kind == ValueKind::normalized;
-  if (!are_genes || correction != BatchCorrection::off) {
-    return prepare_tissue(dataset, options, journal);
-  }
-  return with_plain_components(lay_out_tissue(dataset, options, journal), dataset, options.features,
-                               journal);
+  return prepare_with_plain_components(dataset, options, journal);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "report/labels.hpp"
 
+#include <fmt/ranges.h>
+
 #include <zlib.h>
 
 #include "analysis/tidy.hpp"

@@ -7,17 +7,12 @@
 #include "parcella/graph/neighbors.hpp"
 #include "parcella/methods/result.hpp"
 #include "parcella/methods/tissue.hpp"
+#include "parcella/methods/variant.hpp"
 
 namespace parcella {
 
 /// For `TissueOptions::extra_bytes`, as measured on a million cells.
 inline constexpr std::size_t kScgpExtraBytes = 220;
-
-/// Whose choices fill the options that are not given: ours, or those of Wu et al.
-enum class Variant { adaptive, paper };
-inline std::vector<std::string> choices(Variant /*tag*/) {
-  return {"adaptive", "paper"};
-}
 
 /// Spatial cellular graph partitioning (Wu et al., Cell Reports Methods 2024).
 struct ScgpOptions {

@@ -9,17 +9,12 @@
 #include "parcella/methods/result.hpp"
 #include "parcella/methods/sgae_model.hpp"
 #include "parcella/methods/tissue.hpp"
+#include "parcella/methods/variant.hpp"
 
 namespace parcella {
 
 /// For `TissueOptions::extra_bytes`, as measured on a million cells.
 inline constexpr std::size_t kSgaeExtraBytes = 330;
-
-/// Whose choices fill the options that are not given: ours, or the paper's.
-enum class SgaeVariant { adaptive, paper };
-inline std::vector<std::string> choices(SgaeVariant /*tag*/) {
-  return {"adaptive", "paper"};
-}
 
 /// What the groups should be.
 enum class Aim { domains, cell_types };
@@ -38,7 +33,7 @@ struct SgaeOptions {
   /// Exact counts; chosen from the data if there is none. They share the pretraining, and each is
   /// then guided on its own, so its labels are those of a run with that count alone.
   std::vector<int> n_domains;
-  SgaeVariant variant = SgaeVariant::adaptive;
+  Variant variant = Variant::adaptive;
   Aim aim = Aim::domains;
   Clustering clustering = Clustering::automatic;
   bool refine = false;  ///< Whether a cell follows the majority of its spatial neighbours.

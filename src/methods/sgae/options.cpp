@@ -95,7 +95,7 @@ OptionTable options_of(SgaeOptions& options) {
 
 Clustering clustering_of(const SgaeOptions& options) {
   if (options.clustering != Clustering::automatic) return options.clustering;
-  return options.variant == SgaeVariant::paper ? Clustering::kmeans : Clustering::mixture;
+  return options.variant == Variant::paper ? Clustering::kmeans : Clustering::mixture;
 }
 
 void check_options(const SgaeOptions& options) {

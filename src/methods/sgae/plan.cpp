@@ -33,7 +33,7 @@ Plan own_plan(Aim aim) {
 
 double choose_reach(const Tissue& tissue, const SgaeOptions& options) {
   if (options.reach) return *options.reach;
-  if (options.variant == SgaeVariant::paper || options.aim == Aim::cell_types) {
+  if (options.variant == Variant::paper || options.aim == Aim::cell_types) {
     return 1 / kTuning.convolutions_per_round;
   }
   const Graph& graph = tissue.spatial.graph;
@@ -78,7 +78,7 @@ void take_model_options(Recipe& recipe, const SgaeModelOptions& given, Journal& 
 
 TissueOptions plan_tissue(TissueOptions shared, const SgaeOptions& options) {
   shared.extra_bytes = kSgaeExtraBytes;
-  if (options.variant != SgaeVariant::paper) return shared;
+  if (options.variant != Variant::paper) return shared;
   FeatureOptions& features = shared.features;
   if (features.variable_genes == FeatureOptions().variable_genes) {
     features.variable_genes = kTuning.paper_genes;
@@ -92,7 +92,7 @@ TissueOptions plan_tissue(TissueOptions shared, const SgaeOptions& options) {
 std::optional<Graph> plan_graph(const Tissue& tissue, const Dataset& dataset,
                                 const TissueOptions& shared, const SgaeOptions& options) {
   SpatialOptions spatial = shared.spatial;
-  if (options.variant != SgaeVariant::paper || spatial.layout != Layout::automatic) return {};
+  if (options.variant != Variant::paper || spatial.layout != Layout::automatic) return {};
   spatial.layout = Layout::volume;  // Six nearest neighbours, on any number of axes.
   Journal unread;
   return spatial_graph(tissue.coordinates, tissue.samples, dataset.um_per_unit, spatial, unread)
@@ -101,7 +101,7 @@ std::optional<Graph> plan_graph(const Tissue& tissue, const Dataset& dataset,
 
 Plan plan_model(const Tissue& tissue, const SgaeOptions& options, Seed seed, Journal& journal) {
   const auto stage = journal.stage("reach");
-  const bool is_paper = options.variant == SgaeVariant::paper;
+  const bool is_paper = options.variant == Variant::paper;
   Plan plan = is_paper ? Plan() : own_plan(options.aim);
   plan.reach = choose_reach(tissue, options);
   journal.record("reach", plan.reach,

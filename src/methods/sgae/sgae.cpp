@@ -144,7 +144,7 @@ DomainResult sgae(const Dataset& dataset, const TissueOptions& shared, const Sga
                   Journal& journal) {
   check_options(options);
   const TissueOptions settings = plan_tissue(shared, options);
-  const Tissue tissue = options.variant == SgaeVariant::paper
+  const Tissue tissue = options.variant == Variant::paper
                             ? prepare_with_plain_components(dataset, settings, journal)
                             : prepare_tissue(dataset, settings, journal);
   const Seed seed = settings.seed;
