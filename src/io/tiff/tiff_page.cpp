@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <map>
 
 #include "io/image/jpeg2000.hpp"
 #include "io/tiff/tiff_decoder.hpp"
