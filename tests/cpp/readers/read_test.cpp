@@ -142,7 +142,7 @@ TEST_F(Read, MerscopeAndCosmx) {
   write("c/s_exprMat_file.csv", "fov,cell_ID,CD3,CD8\n1,1,1,0\n1,2,2,5\n2,1,0,7\n");
   write("c/s_metadata_file.csv",
         "fov,cell_ID,CenterX_global_px,CenterY_global_px\n1,1,10,20\n1,2,30,45\n2,1,50,80\n");
-  expect_the_cells(read("c"), {"1_1", "1_2", "2_1"});
+  expect_the_cells(read("c"), {"1_1", "2_1", "1_2"});  // cellID_fov, as in Seurat.
   expect_safe_when_cut("c/s_metadata_file.csv", "c");
 }
 
