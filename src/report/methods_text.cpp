@@ -139,6 +139,7 @@ class Writer {
         "was cut by the Leiden algorithm on the constant Potts model{}.",
         cite(kScgpPaper), unit_, options.spatial_edges ? "its spatial neighbours and to " : "",
         options.neighbors, resolution ? fmt::format(" (resolution {:.3g})", *resolution) : "");
+    variant(options.variant);
     if (options.smooth_rounds != 0) smoothing();
   }
 
@@ -163,7 +164,8 @@ class Writer {
     const auto options = asked<SgaeOptions>();
     say("The {}s were embedded by a Siamese graph autoencoder (SGAE) {}, trained on two views of "
         "the spatial graph, and the embedding was clustered by {}.",
-        unit_, cite(kSgaePaper), kWays.at(options.clustering));
+        unit_, cite(kSgaePaper), kWays.at(clustering_of(options)));
+    variant(options.variant);
     if (options.refine) smoothing();
   }
 
@@ -191,6 +193,11 @@ class Writer {
       discovery(*method);
     }
     extension();
+  }
+
+  void variant(Variant chosen) {
+    say("Settings that were not given were {}.",
+        chosen == Variant::paper ? "those of that paper" : "Parcella's, not that paper's");
   }
 
   void smoothing() { say("Each {} then took the label of most of its spatial neighbours.", unit_); }

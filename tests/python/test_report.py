@@ -222,9 +222,18 @@ def test_the_methods_paragraph_follows_the_run(tmp_path):
     text = paragraph(values="intensities", spatial_edges=False)
     assert "arcsinh" in text
     assert "joined to its 2 nearest" in text
+    assert "were Parcella's" in text
+    assert "were those of that paper" in paragraph(values="intensities", variant="paper")
     data = data_of(pc.report(halves(), tmp_path / "labels.html"))
     assert data["references"] == []
     assert data["methods"].startswith("Labels that divide")
+
+
+@pytest.mark.parametrize(("variant", "way"), [("adaptive", "mixture"), ("paper", "k-means")])
+def test_the_methods_paragraph_names_the_clustering_of_sgae(tmp_path, variant, way):
+    adata = pc.simulate(n_samples=1, n_cells=400)
+    pc.tl.sgae(adata, n_domains=3, variant=variant, model={"steps": 2, "guided_steps": 0})
+    assert way in data_of(pc.report(adata, tmp_path / "report.html"))["methods"]
 
 
 def test_the_heat_map_and_the_marker_maps_hold_the_normalised_counts(tmp_path):
