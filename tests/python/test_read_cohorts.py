@@ -30,8 +30,10 @@ def test_a_sheet_names_and_describes_samples_of_differing_panels(tmp_path):
     assert both.obs_names.is_unique
     values = np.vstack([table[MARKERS], dense(adata[:, MARKERS].X)])
     np.testing.assert_allclose(dense(both.X), values, rtol=1e-6)
-    micrometres = np.vstack([0.5 * table[["x", "y"]], 2 * adata.obsm["spatial"]])
-    np.testing.assert_allclose(both.obsm["spatial"], micrometres)
+    own_coordinates = np.vstack([table[["x", "y"]], adata.obsm["spatial"]])
+    np.testing.assert_allclose(both.obsm["spatial"], own_coordinates)
+    units = both.uns["parcella"]["sample_units"].set_index("sample")["um_per_unit"]
+    assert units.to_dict() == {"007": 0.5, "P2": 2}
 
 
 @pytest.mark.parametrize(
