@@ -5,13 +5,12 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   return parcella::try_file("matrix.mtx", bytes, size, [](const auto& path) {
     const parcella::Values values = parcella::read_matrix_market(path, 700, 5);
+    // What the reader accepts must be a valid matrix, without repeated entries.
     try {
-      if (parcella::Values::sparse(5, values.offsets, values.columns, values.data).data.size() ==
-          values.data.size())
-        return;
+      const auto checked = parcella::Values::sparse(5, values.offsets, values.columns, values.data);
+      if (checked.data.size() != values.data.size()) std::abort();
     } catch (const parcella::InputError&) {
-      // What the reader accepts must be a valid matrix, without repeated entries.
+      std::abort();
     }
-    std::abort();
   });
 }
