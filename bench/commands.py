@@ -41,6 +41,8 @@ COMMANDS = [
     "reference in.h5ad --labels truth -o reference.h5",
     "extend in.h5ad --reference reference.h5 -o extended",
     "cohort sheet.csv -o cohort",
+    "edit out -o edited --rename 1=first",
+    "guide out -o guided --marks marks.csv",
     "evaluate out --truth truth",
     "describe out",
     "describe out --root 1 --section-spacing 10",
@@ -65,6 +67,8 @@ FUNCTIONS: dict[str, Callable[[Any], object]] = {
     "Reference.rename": lambda s: s.made["tl.reference"].rename({"region_1": "first"}),
     "Reference.drop": lambda s: s.made["tl.reference"].drop("region_3"),
     "tl.extend": lambda s: pc.tl.extend(s.cells, s.made["Reference.drop"], key_added="extended"),
+    "tl.edit": lambda s: pc.tl.edit(s.cells, rename={"1": "first"}, key_added="edited"),
+    "tl.guide": lambda s: pc.tl.guide(s.cells, marks="marks.csv", key_added="guided"),
     "tl.evaluate": lambda s: pc.tl.evaluate(s.cells, truth="truth"),
     "tl.overview": lambda s: pc.tl.overview(s.cells),
     "tl.markers": lambda s: pc.tl.markers(s.cells),
@@ -113,8 +117,8 @@ FUNCTIONS: dict[str, Callable[[Any], object]] = {
 }
 # The time is scanpy's, and minutes on the large input.
 ONLY_SMALL = {"tl.umap"}
-# The time is the network's.
-NOT_TIMED = {"example", "pc.example"}
+# The time is the network's, or is measured by `bench.stroke`.
+NOT_TIMED = {"example", "pc.example", "view", "pc.view"}
 
 
 def public_functions() -> set[str]:
@@ -142,6 +146,13 @@ def write_sheet(cells: AnnData) -> None:
     for name in names:
         cells[cells.obs["sample"] == name].write_h5ad(f"{name}.h5ad")
     Path("sheet.csv").write_text("sample,path\n" + "".join(f"{n},{n}.h5ad\n" for n in names))
+
+
+def write_marks(cells: AnnData) -> None:
+    marked = cells.obs.groupby("truth", observed=True).sample(5, random_state=0)
+    marked[["sample", "truth"]].rename(columns={"truth": "domain"}).to_csv(
+        "marks.csv", index_label="cell_id"
+    )
 
 
 def time_commands(parcella: str, simulation: dict[str, Any]) -> dict[str, Cost]:
@@ -175,6 +186,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             state = SimpleNamespace(cells=pc.simulate(**simulation), simulation=simulation, made={})
             write_sheet(state.cells)
+            write_marks(state.cells)
             costs.append(time_commands(parcella, simulation))
             names = [name for name in FUNCTIONS if simulation is SMALL or name not in ONLY_SMALL]
             seconds.append(time_functions(names, state))

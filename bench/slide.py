@@ -16,7 +16,8 @@ Row = tuple[str, Cost, str, bool]
 
 
 def run(parcella: str, line: str, folder: Path) -> Cost:
-    return measure_process(parcella, *line.split(), "--force", "--quiet", cwd=folder)[1]
+    force = ["--force"] if " -o " in line else []
+    return measure_process(parcella, *line.split(), *force, "--quiet", cwd=folder)[1]
 
 
 def simulate(parcella: str, shape: str, folder: Path) -> Path:
