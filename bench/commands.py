@@ -78,7 +78,7 @@ FUNCTIONS: dict[str, Callable[[Any], object]] = {
     "tl.gene_sets": lambda s: pc.tl.gene_sets(s.cells, {"first": s.cells.var_names[:9]}),
     "tl.pseudobulk": lambda s: pc.tl.pseudobulk(s.cells),
     "tl.margins": lambda s: pc.tl.margins(s.cells, 1),
-    "tl.depth": lambda s: pc.tl.depth(s.cells, 1, 2),
+    "tl.depth": lambda s: pc.tl.depth(s.cells, "region_1", "region_4", key="truth"),
     "tl.borders": lambda s: pc.tl.borders(s.cells),
     "tl.composition": lambda s: pc.tl.composition(s.cells),
     "tl.instances": lambda s: pc.tl.instances(s.cells),
