@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 Answers = list[tuple[int, bytes | None]]
 
 _POLL_SECONDS = 0.2
+_CLOSING_SECONDS = 1
 # Dask spends a tenth of a small sample's time on a task, so they travel in batches. Each worker
 # still gets many, and all end at about the same time.
 _LARGEST_BATCH = 8
@@ -89,9 +90,10 @@ class Pool:
             if self._client.status != "running":
                 return
             self._census.cancel()
-            for fetch in self._pending:
-                fetch.cancel()
+            # Cancelling a fetch first would orphan Dask's own waits, which then log tracebacks.
             self._client.cancel(list(self._pending.values()))
+            for fetch in futures.wait(self._pending, timeout=_CLOSING_SECONDS).not_done:
+                fetch.cancel()
 
     def _start(self, work: Coroutine[Any, Any, Result]) -> futures.Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
